@@ -1,0 +1,34 @@
+"""Reading and extending the host side of a compiled module, which is in MLIR's LLVM dialect."""
+
+import io
+from typing import Any
+
+
+def functions(module: Any) -> dict[str, Any]:
+    """The module's functions and declarations, by name."""
+    operations = (view.operation for view in module.body.operations)
+    return {each.attributes["sym_name"].value: each for each in operations if each.name == "llvm.func"}
+
+
+def quoted(text: str) -> str:
+    """An MLIR string literal, or with "@" before it a symbol."""
+    return '"' + "".join(f"\\{byte:02X}" for byte in text.encode()) + '"'
+
+
+def append(module: Any, source: str) -> None:
+    """Add the operations in `source`. It declares what it calls; declarations that the module has are left out."""
+    from cutlass._mlir import ir
+
+    present = functions(module)
+    addition = ir.Module.parse(source, module.context)
+    repeated = [each for name, each in functions(addition).items() if name in present]
+    for operation in repeated:
+        operation.erase()
+    for operation in list(addition.body.operations):
+        module.body.append(operation)
+
+
+def bytecode(module: Any) -> bytes:
+    buffer = io.BytesIO()
+    module.operation.write_bytecode(buffer)
+    return buffer.getvalue()

@@ -1,0 +1,35 @@
+"""Text to and from the user: settings as they are typed, warnings and errors."""
+
+import os
+import warnings
+
+_warned: set[str] = set()
+
+
+class CuteDSLFixWarning(RuntimeWarning):
+    """Something was wrong with the settings or the install, and was worked around."""
+
+
+def unquoted(text: str) -> str:
+    """Text without the blanks, carriage returns and quotes that env files leave round it."""
+    return text.strip("\"' \t\r\n")
+
+
+def setting(variable: str) -> str:
+    return unquoted(os.environ.get(variable, ""))
+
+
+def warn_once(message: str, *, topic: str = "") -> None:
+    if (topic or message) not in _warned:
+        _warned.add(topic or message)
+        warnings.warn(f"CuTe DSL: {message}", CuteDSLFixWarning, stacklevel=2)
+
+
+def user_error(message: str) -> Exception:
+    """The DSLRuntimeError that callers already catch, without the words that call it a bug in the DSL."""
+    from cutlass.base_dsl.common import DSLRuntimeError
+
+    error: Exception = DSLRuntimeError(message)
+    error.args = (message,)
+    vars(error).update(_is_internal=False, args=error.args)  # In __dict__, the text survives pickling.
+    return error
