@@ -93,6 +93,13 @@ _DSL = "cutlass.base_dsl.dsl"
 _ENVIRONMENT = "cutlass.base_dsl.env_manager"
 _EXECUTOR = "cutlass.base_dsl.jit_executor"
 _EXPORT = "cutlass.base_dsl.export.export"
+_COMPILER = "cutlass.base_dsl.compiler"
+_CACHE_HELPERS = "cutlass.base_dsl.cache_helpers"
+_HEADER = "cutlass.cute.export.c_header_generator"
+_LOADER = "cutlass.base_dsl.export.external_binary_module"
+_AOT_CONFIG = "cutlass.cute.export.aot_config"
+_DUMP = "JitCompiledFunction.dump_to_object"
+_EXPORT_TO_C = "JitCompiledFunction.export_to_c"
 _TO_4_8_1 = _between("4.6.0", "4.8.1")
 _FROM_4_9_0 = _between("4.9.0", RELEASES[-1])
 
@@ -128,7 +135,7 @@ FIXES = (
         subject="Export for an arch other than the machine's",
         symptom="export_to_c and dump_to_object fail with 'JIT session error: Symbols not found'.",
         cause="The dump resolves the runtime's symbols in the process, and only a JIT engine loads the runtime.",
-        targets=(Target(_EXECUTOR, "JitCompiledFunction.dump_to_object", "with_the_runtime_loaded", _TO_4_8_1),),
+        targets=(Target(_EXECUTOR, _DUMP, "with_the_runtime_loaded", _TO_4_8_1),),
         bug=3680,
     ),
     Fix(
@@ -138,5 +145,159 @@ FIXES = (
         cause="Objects call two error reporters that only the shared runtime has.",
         targets=(Target(_EXPORT, "get_export_module", "self_contained", _between("4.7.0", "4.8.1")),),
         bug=3635,
+    ),
+    Fix(
+        name="arch",
+        subject="Treat an empty CUTE_DSL_ARCH as unset, and announce a guessed arch",
+        symptom="An empty or quoted CUTE_DSL_ARCH fails the compile. With no GPU and no arch, the build is "
+        "silently for sm_100a.",
+        cause="The variable is used as it stands, and detection falls back without a word.",
+        targets=(
+            Target(_ENVIRONMENT, "detect_gpu_arch", "marking_a_guess"),
+            Target(_ENVIRONMENT, "EnvironmentVarManager.__init__", "with_a_clean_arch"),
+            Target(_COMPILER, "CompileOptions.apply_envar_settings", "announcing_a_guess"),
+        ),
+    ),
+    Fix(
+        name="argv",
+        subject="Leave the program's command line alone",
+        symptom="A compile ends a program that was started with '-d cuda' or '-h node7'.",
+        cause="The DSL runs argparse over sys.argv, with abbreviations and help on.",
+        targets=(
+            Target(_DSL, "BaseDSL.diagnostic", "parsing_only_its_flag", _between("4.6.0", "4.7.1")),
+            Target(_DSL, "_get_diagnostic_arg_parser", "limited_to_its_flag", _between("4.8.0", RELEASES[-1])),
+        ),
+    ),
+    Fix(
+        name="signals",
+        subject="Keep the program's signal handlers across an export",
+        symptom="After an export, a SIGUSR1 checkpoint handler no longer runs.",
+        cause="LLVM installs its own handlers when it opens the object file.",
+        targets=(Target(_EXECUTOR, _DUMP, "keeping_signal_handlers"),),
+    ),
+    Fix(
+        name="threads",
+        subject="Let threads compile at once",
+        symptom="Threads that compile or call @cute.jit functions together fail or get each other's options.",
+        cause="The state of a compile lives on one shared object, with no lock.",
+        targets=(
+            Target(_COMPILER, "CompileCallable._compile", "one_at_a_time", _TO_4_8_1),
+            Target(_DSL, "BaseDSL._func", "one_at_a_time", _TO_4_8_1),
+            Target(_DSL, "BaseDSL._preprocess_and_replace_code", "one_at_a_time", _TO_4_8_1, is_static=True),
+        ),
+    ),
+    Fix(
+        name="streams",
+        subject="Leave sys.stdout and sys.stderr to the program",
+        symptom="What other threads print during a compile is held back, and lost if the compile fails.",
+        cause="The DSL swaps both streams for the whole process while the compiler runs.",
+        targets=(
+            Target(_DSL, "BaseDSL.compile_and_jit", "noting_the_streams"),
+            Target(_COMPILER, "Compiler.compile_and_jit", "with_the_programs_streams"),
+        ),
+    ),
+    Fix(
+        name="cache-folder",
+        subject="Go on when the cache folder cannot be written",
+        symptom="Another machine's CUTE_DSL_CACHE_DIR or TMPDIR, or a read-only disk, fails the call after the "
+        "compile has succeeded.",
+        cause="The folder is made outside the block that handles write errors.",
+        targets=(
+            Target(_CACHE_HELPERS, "get_default_generated_ir_path", "without_a_temp_folder"),
+            Target(_CACHE_HELPERS, "dump_cache_to_path", "if_writable"),
+        ),
+    ),
+    Fix(
+        name="header-layout",
+        subject="Lay out header structs as the object reads them",
+        symptom="With 32-bit strides, 64-bit shapes or a tuple of integers, the kernel gets other values than C "
+        "sent, and the call returns 0.",
+        cause="The header generator ignores the width of each SymInt, and takes all Python integers for static.",
+        targets=(Target(_HEADER, "CuteCHeaderGenerator._generate_arguments", "true_to_the_object"),),
+    ),
+    Fix(
+        name="header-syntax",
+        subject="Write a header that compiles for every signature",
+        symptom="The header does not compile, or is refused, for a bfloat or Python scalar, a parameter named "
+        "like a keyword or 'ret', no parameters, or no kernel.",
+        cause="Names and annotations go into a fixed template unchecked.",
+        targets=(
+            Target(_HEADER, "CuteCHeaderGenerator._generate_arguments", "for_every_scalar"),
+            Target(_HEADER, "CuteCHeaderGenerator._generate_wrapper_function", "compilable"),
+        ),
+    ),
+    Fix(
+        name="load-status",
+        subject="Return the CUDA status from Kernel_Module_Load",
+        symptom="A C caller cannot tell that loading the kernels failed.",
+        cause="The generated function prints the error and returns void.",
+        targets=(Target(_HEADER, "CuteCHeaderGenerator._generate_kernel_module", "returning_the_status"),),
+        bug=3562,
+    ),
+    Fix(
+        name="whole-export",
+        subject="Keep the old files when an export fails",
+        symptom="A failed export leaves a new header beside an old or missing object, and a full temp folder "
+        "ends the process. A wrong path is called a bug in the DSL.",
+        cause="The files are written in place, one before the other is built.",
+        targets=(
+            Target(_EXECUTOR, _EXPORT_TO_C, "as_a_pair"),
+            Target(_EXECUTOR, _DUMP, "surviving_a_full_disk"),
+            Target("cutlass.cutlass_dsl.tvm_ffi_provider", "TVMFFIJitCompiledFunctionBase.export_to_c", "as_one_file"),
+        ),
+    ),
+    # Outside whole-export, which passes the file name on as an explicit prefix.
+    Fix(
+        name="header-symbols",
+        subject="Give C names to exports whose names are not identifiers",
+        symptom="The header does not compile for a file named 'scale-f32', or a constant such as 1e+30.",
+        cause="The file name and the arguments' text become parts of C names unchecked.",
+        targets=(
+            Target(_EXECUTOR, _EXPORT_TO_C, "refusing_a_bad_prefix"),
+            Target("cutlass.base_dsl.export.c_header_generator", "CHeaderGenerator.__call__", "in_c_names"),
+            Target(_EXPORT, "get_export_module", "with_c_named_entries"),
+        ),
+    ),
+    Fix(
+        name="half-casts",
+        subject="Carry the half and bfloat conversions that host code calls",
+        symptom="Host code that casts to bfloat fails to link under GCC 12, to load, or to compile: "
+        "__truncsfbf2 is undefined.",
+        cause="LLVM leaves these conversions to a support library that is often older than it.",
+        targets=(Target(_COMPILER, "Compiler.compile", "with_cast_routines"),),
+    ),
+    # Outside the fixes that add functions to the export module, so that it marks those too.
+    Fix(
+        name="baseline-cpu",
+        subject="Export host code for the baseline CPU",
+        symptom="An exported object dies with SIGILL on a machine older than the one that built it.",
+        cause="Both export paths default to the build machine's CPU.",
+        targets=(
+            Target(_EXECUTOR, _DUMP, "for_the_baseline"),
+            Target(_EXPORT, "get_export_module", "with_baseline_functions"),
+        ),
+    ),
+    Fix(
+        name="load-module",
+        subject="Load what was exported, or say why not",
+        symptom="load_module refuses a Path, a bare file name and libk.so.1, and crashes or misleads on another "
+        "CPU's object, a truncated file or a mistyped name.",
+        cause="The kind of file is taken from its suffix, and neither it nor a lookup is checked.",
+        targets=(
+            Target(_LOADER, "ExternalBinaryModule.__init__", "checking_the_file"),
+            Target(_LOADER, "ExternalBinaryModule.__getattr__", "explaining_a_failure"),
+        ),
+    ),
+    Fix(
+        name="link-flags",
+        subject="Print link flags that link",
+        symptom="With --with-tvm-ffi, aot_config's flags do not find libtvm_ffi, and a space in a path splits it.",
+        cause="Only the runtime's folder is printed, and nothing is quoted.",
+        targets=(
+            Target(_AOT_CONFIG, "get_libs", "complete", is_script=True),
+            Target(_AOT_CONFIG, "get_ldflags", "quoted", is_script=True),
+        ),
+        upstream_change="In `cute/export/aot_config.py`, whose `main` has run under `python -m` before appended "
+        "code would: print TVM-FFI's library folder with its `-l` flag, and quote the flags for a shell.",
     ),
 )

@@ -32,3 +32,8 @@ def bytecode(module: Any) -> bytes:
     buffer = io.BytesIO()
     module.operation.write_bytecode(buffer)
     return buffer.getvalue()
+
+
+def is_tvm_ffi_export(export_options: dict[str, Any]) -> bool:
+    """From the keywords of get_export_module: only that path keeps a symbol's name, its entry's."""
+    return any(name.startswith("__tvm_ffi_") for name in export_options.get("preserve_symbols") or ())

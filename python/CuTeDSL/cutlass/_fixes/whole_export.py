@@ -1,0 +1,131 @@
+"""An export either replaces its files or leaves them as they were."""
+
+import contextlib
+import ctypes
+import errno
+import functools
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from .messages import user_error
+from .rebind import Amended
+
+_NEW = "new"
+
+
+def as_a_pair(export_to_c: Callable[..., None]) -> Callable[..., None]:
+    """The plain path: a header and an object."""
+
+    @functools.wraps(export_to_c)
+    def replacement(self: Any, file_path: Any, file_name: Any, function_prefix: str = "") -> None:
+        name = os.fspath(file_name)
+        stem = os.path.join(file_path, name)
+        try:
+            _publish(
+                {f"{_NEW}.h": f"{stem}.h", f"{_NEW}.o": f"{stem}.o"},
+                lambda folder: export_to_c(self, folder, _NEW, function_prefix or name),
+            )
+        except Exception as error:
+            if not (cause := _system_error(error)):
+                raise
+            raise user_error(f"Cannot export {stem}.h and {stem}.o: {_explained(cause, stem)}") from cause
+
+    return replacement
+
+
+def as_one_file(export_to_c: Callable[..., None]) -> Callable[..., None]:
+    """The TVM-FFI path, whose callers expect an OSError."""
+
+    @functools.wraps(export_to_c)
+    def replacement(self: Any, object_file_path: Any, *args: Any, **kwargs: Any) -> None:
+        path = os.fspath(object_file_path)
+        name = os.path.basename(path)  # Its suffix picks the format.
+        try:
+            _publish({name: path}, lambda folder: export_to_c(self, os.path.join(folder, name), *args, **kwargs))
+        except OSError as error:
+            raise OSError(error.errno, _explained(error, path), path) from None
+
+    return replacement
+
+
+def _system_error(error: BaseException | None) -> OSError | None:
+    return error if error is None or isinstance(error, OSError) else _system_error(error.__cause__)
+
+
+def _explained(error: OSError, path: str) -> str:
+    folder = os.path.dirname(path) or os.curdir
+    if not os.path.isdir(folder):
+        return f"{error.strerror}. {folder} is not a folder: create it, or name another"
+    place = f" ({error.filename})" if error.filename else ""
+    return f"{error.strerror}{place}. The files that were there are unchanged"
+
+
+def _publish(targets: dict[str, str], write: Callable[[str], None]) -> None:
+    """Have `write` make the named files in a folder, then move each to its target."""
+    with contextlib.ExitStack() as cleanup:
+        moves = []
+        for name, given in targets.items():
+            target = os.path.realpath(given)  # Write through a link, as open() does.
+            if os.path.isdir(target):
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), given)
+            aside = tempfile.TemporaryDirectory(prefix=".export-", dir=os.path.dirname(target))
+            moves.append((os.path.join(cleanup.enter_context(aside), name), target))
+        folder = os.path.dirname(moves[0][0])
+        write(folder)
+        for new, target in moves:
+            shutil.move(os.path.join(folder, os.path.basename(new)), new)
+            if os.path.isfile(target):
+                shutil.copymode(target, new)
+        _move_in(moves)
+
+
+def _move_in(moves: list[tuple[str, str]]) -> None:
+    """The last rename commits. Until it has happened, a failure puts back what the others replaced."""
+    *earlier, (last, _) = moves
+    for new, target in earlier:
+        if os.path.isfile(target):
+            shutil.copy2(target, f"{new}.old")
+    try:
+        for new, target in moves:
+            os.replace(new, target)
+    except BaseException:
+        for new, target in earlier:
+            if os.path.exists(last) and not os.path.exists(new):
+                if os.path.exists(f"{new}.old"):
+                    os.replace(f"{new}.old", target)
+                else:
+                    os.unlink(target)
+        raise
+
+
+def surviving_a_full_disk(dump_to_object: Callable[..., bytes]) -> Callable[..., bytes]:
+    """LLVM ends the process when it cannot write, so it writes to memory and Python writes the temporary file."""
+
+    @functools.wraps(dump_to_object)
+    def replacement(self: Any, *args: Any, **kwargs: Any) -> bytes:
+        if provider := self.export_provider:
+            engine = provider.mlirExecutionEngine
+            engine = Amended(engine, dump_object_file_pic=functools.partial(_dump_through_memory, engine))
+            self = Amended(self, export_provider=Amended(provider, mlirExecutionEngine=engine))
+        try:
+            return dump_to_object(self, *args, **kwargs)
+        except Exception as error:
+            if not (cause := _system_error(error)):
+                raise
+            raise user_error(f"Cannot write a temporary object file: {cause}. Set TMPDIR to another folder.") from cause
+
+    return replacement
+
+
+def _dump_through_memory(engine: Any, module: Any, path: str, *args: Any, **kwargs: Any) -> None:
+    # Python builds for old systems, such as conda's, have no os.memfd_create.
+    with open(ctypes.CDLL(None).memfd_create(b"object", 1), "rb") as memory:  # 1 is MFD_CLOEXEC.
+        engine.dump_object_file_pic(module, f"/proc/self/fd/{memory.fileno()}", *args, **kwargs)
+        try:
+            with open(path, "wb") as file:
+                shutil.copyfileobj(memory, file)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from None
