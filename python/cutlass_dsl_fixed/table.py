@@ -138,6 +138,14 @@ FIXES = (
         targets=(Target(_EXECUTOR, _DUMP, "with_the_runtime_loaded", _TO_4_8_1),),
         bug=3680,
     ),
+    # Inside every other fix of get_export_module, since it rebinds a name in the original's own code.
+    Fix(
+        name="bytecode-clone",
+        subject="Clone the module for export through bytecode",
+        symptom="An export spends much of its time printing the module and parsing it back.",
+        cause="The clone goes through text, in which the GPU binary is escaped byte by byte.",
+        targets=(Target(_EXPORT, "get_export_module", "through_bytecode"),),
+    ),
     Fix(
         name="static-link",
         subject="Make TVM-FFI objects link against the static runtime",
@@ -299,5 +307,27 @@ FIXES = (
         ),
         upstream_change="In `cute/export/aot_config.py`, whose `main` has run under `python -m` before appended "
         "code would: print TVM-FFI's library folder with its `-l` flag, and quote the flags for a shell.",
+    ),
+    # Outside every other fix of get_export_module, so that none extends the same clone twice.
+    Fix(
+        name="one-clone",
+        subject="Clone the module once for each export",
+        symptom="export_to_c clones the module twice.",
+        cause="The header and the object each ask for their own copy.",
+        targets=(
+            Target(_EXECUTOR, _EXPORT_TO_C, "sharing_its_clone"),
+            Target(_EXPORT, "get_export_module", "shared_within_an_export"),
+        ),
+    ),
+    Fix(
+        name="compile-cache",
+        subject="Cache cute.compile on disk",
+        symptom="Every process of every job compiles the same kernels again.",
+        cause="cute.compile switches the DSL's disk cache off.",
+        targets=(
+            Target(_COMPILER, "CompileCallable._compile", "opening_the_cache"),
+            Target(_COMPILER, "Compiler.compile", "through_the_cache"),
+        ),
+        bug=3398,
     ),
 )

@@ -1,0 +1,137 @@
+"""A disk cache for `cute.compile`. It stands in for the run of the compiler's passes, and for nothing else.
+
+Tracing, the TVM-FFI wrapper, the header and the object are made anew each time. They depend on more than
+the traced program: shared and distinct `sym_int`s trace alike and export differently.
+"""
+
+import functools
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from . import host_ir
+from .cache_folder import warn_of_unwritable
+from .cache_key import module_key, remembered_digest
+from .cache_store import MODULE, CacheSettingError, Store, is_on, size_limit
+from .installation import loaded_compiler
+from .messages import warn_once
+from .rebind import Amended
+
+
+class _Cache:
+    def __init__(self, store: Store, limit: int, compiler_digest: Callable[[], bytes]) -> None:
+        self._store = store
+        self._limit = limit
+        self._compiler_digest = compiler_digest
+
+    def run(self, passes: Any, pipeline: str, module: Any) -> None:
+        try:
+            key = module_key(module, pipeline, self._compiler_digest())
+        except OSError:  # The compiler's file was removed under a running process.
+            key = None
+        if key and (stored := self._store.get(key, MODULE)) and _restore(module, stored):
+            return
+        said = []
+
+        def listen(diagnostic: Any) -> bool:
+            said.append(diagnostic.severity)
+            return False  # Not handled, so it goes on to the DSL's own handlers.
+
+        with module.context.attach_diagnostic_handler(listen):
+            passes.run(module.operation)
+        if key and not said:  # A hit could not repeat the compiler's warnings.
+            try:
+                self._store.put(key, MODULE, host_ir.bytecode(module))
+                self._store.trim(self._limit)
+            except OSError as error:
+                warn_of_unwritable(self._store.folder, error)
+
+
+_current: ContextVar[_Cache | None] = ContextVar("cache", default=None)
+_compiler_digest: list[bytes] = []
+
+
+def _restore(module: Any, stored: bytes) -> bool:
+    """In place, as the passes work."""
+    from cutlass._mlir import ir
+
+    try:
+        compiled = ir.Module.parse(stored, module.context)
+    except ir.MLIRError:
+        return False
+    for operation in list(module.body.operations):
+        operation.operation.erase()
+    for operation in list(compiled.body.operations):
+        module.body.append(operation)
+    attributes, wanted = module.operation.attributes, compiled.operation.attributes
+    for name in [attributes[index].name for index in range(len(attributes))]:
+        del attributes[name]
+    for index in range(len(wanted)):
+        attributes[wanted[index].name] = wanted[index].attr
+    return True
+
+
+def _usable_store() -> tuple[Store, int] | None:
+    try:
+        if not is_on():
+            return None
+        store, limit = Store(), size_limit()
+    except CacheSettingError as error:
+        warn_once(f"the compile cache is off: {error}")
+        return None
+    from cutlass.cutlass_dsl import CuTeDSL
+
+    dsls = [CuTeDSL._get_dsl(), *CuTeDSL._instances.values()]
+    if any(dsl.envar.no_cache or dsl.envar.disable_file_caching for dsl in dsls):
+        return None
+    if refusal := store.refusal():
+        warn_once(refusal)
+        return None
+    return store, limit
+
+
+def opening_the_cache(compile_function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(compile_function)
+    def replacement(*args: Any, **kwargs: Any) -> Any:
+        usable = None if kwargs.get("no_cache") else _usable_store()
+        if not usable:
+            return compile_function(*args, **kwargs)
+        from concurrent.futures import ThreadPoolExecutor
+
+        store, limit = usable
+        # The first use of a compiler reads all of its 190 MB, so that happens beside the tracing.
+        with ThreadPoolExecutor(1) as beside:
+            token = _current.set(_Cache(store, limit, beside.submit(compiler_digest, store).result))
+            try:
+                return compile_function(*args, **kwargs)
+            finally:
+                _current.reset(token)
+
+    return replacement
+
+
+def compiler_digest(store: Store) -> bytes:
+    """Settled once: this process keeps the compiler that it loaded, whatever happens to the file."""
+    if not _compiler_digest:
+        _compiler_digest.append(remembered_digest(loaded_compiler(), store))
+    return _compiler_digest[0]
+
+
+def through_the_cache(compile_module: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(compile_module)
+    def replacement(self: Any, module: Any, pipeline: str, *args: Any, **kwargs: Any) -> Any:
+        from cutlass._mlir import ir
+
+        cache = _current.get()
+        wants_reports = kwargs.get("remark_output") or kwargs.get("collect_compiler_diagnostics")
+        if cache and not wants_reports and not ir._GlobalDebug.flag:
+            real = self.passmanager
+
+            def parse(text: str) -> Amended:
+                passes = real.PassManager.parse(text)
+                return Amended(passes, run=lambda _: cache.run(passes, text, module))
+
+            self = Amended(self, passmanager=Amended(real, PassManager=Amended(real.PassManager, parse=parse)))
+        return compile_module(self, module, pipeline, *args, **kwargs)
+
+    return replacement
