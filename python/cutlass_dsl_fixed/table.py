@@ -57,6 +57,7 @@ class Fix(NamedTuple):
     cause: str
     targets: tuple[Target, ...]
     bug: int | None = None  # Its number at NVIDIA/cutlass.
+    needs: tuple[str, ...] = ()  # Fixes without which this one would do harm.
     upstream_change: str = ""  # For a fix that no patch can carry: what NVIDIA would have to change.
 
     @property
@@ -284,6 +285,7 @@ FIXES = (
             Target(_EXECUTOR, _DUMP, "for_the_baseline"),
             Target(_EXPORT, "get_export_module", "with_baseline_functions"),
         ),
+        needs=("half-casts",),
     ),
     Fix(
         name="load-module",

@@ -6,15 +6,7 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from .messages import warn_once
-
-
-def warn_of_unwritable(folder: str, error: OSError) -> None:
-    warn_once(
-        f"cannot write the cache in {folder} ({error.strerror}), so compiles are not saved. "
-        "Set CUTE_DSL_CACHE_DIR to a folder that this machine can write.",
-        topic="unwritable cache",
-    )
+from .messages import warn_of_unwritable
 
 
 def without_a_temp_folder(get_default_path: Callable[..., str]) -> Callable[..., str]:

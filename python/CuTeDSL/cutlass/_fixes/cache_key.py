@@ -35,7 +35,8 @@ def module_key(module: Any, pipeline: str, compiler_digest: bytes) -> str | None
         files = [file_digest(path) for path in [*linked, *named]]
     except OSError:
         return None
-    settings = [pipeline, __version__, *sorted(f"{k}={v}" for k, v in os.environ.items() if _COMPILER_VARIABLE.fullmatch(k))]
+    variables = sorted(filter(_COMPILER_VARIABLE.fullmatch, os.environ))
+    settings = [pipeline, __version__, *(f"{name}={os.environ[name]}" for name in variables)]
     return _digest_of([host_ir.bytecode(module), compiler_digest, *files, *map(os.fsencode, settings)])
 
 

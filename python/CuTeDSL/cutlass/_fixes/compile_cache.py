@@ -10,11 +10,10 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import host_ir
-from .cache_folder import warn_of_unwritable
 from .cache_key import module_key, remembered_digest
 from .cache_store import MODULE, CacheSettingError, Store, is_on, size_limit
 from .installation import loaded_compiler
-from .messages import warn_once
+from .messages import warn_of_unwritable, warn_once
 from .rebind import Amended
 
 

@@ -80,15 +80,7 @@ def compilable(generate_wrapper_function: Callable[..., str]) -> Callable[..., s
         kernel_info: dict[str, Any],
         c_header_arguments: Any,
     ) -> str:
-        from cutlass.base_dsl.export import CHeaderArguments
-
-        described = c_header_arguments
-        if described is None:  # No parameters, or only those left at their defaults.
-            parts = self._generate_arguments(symbol_prefix, execution_args, (), {})
-            described = CHeaderArguments(symbol_prefix, *parts)
-        if described.error_msg is not None:
-            raise user_error(f"Cannot write a C header for {symbol_prefix}: {_reason(described.error_msg)}")
-        described, names = _with_legal_names(described)
+        described, names = c_signature(self, execution_args, c_header_arguments, _WRAPPERS_OWN_NAMES)
         text = generate_wrapper_function(
             self, dsl_name, symbol_prefix, execution_args, function_name, kernel_info, described
         )
@@ -103,6 +95,24 @@ def compilable(generate_wrapper_function: Callable[..., str]) -> Callable[..., s
     return replacement
 
 
+def c_signature(generator: Any, execution_args: Any, described: Any, own_names: set[str]) -> tuple[Any, list[str]]:
+    """A compiled function's C arguments, with names that C accepts beside `own_names`, and those names."""
+    from cutlass.base_dsl.export import CHeaderArguments
+
+    if described is None:  # The DSL describes nothing when there are no parameters.
+        prefix = "no_parameters"
+        described = CHeaderArguments(prefix, *generator._generate_arguments(prefix, execution_args, (), {}))
+    if described.error_msg is not None:
+        raise user_error(f"Cannot write a C header: {_reason(described.error_msg)}")
+    declarations = [re.split(r"(?<=[ *])(?=[^ *]+$)", each) for each in described.arguments]
+    given = [name for _, name in declarations]
+    taken = own_names | {c_type.strip(" *") for c_type, _ in declarations}
+    names = dict(zip(given, parameter_names(given, taken), strict=True))
+    arguments = [c_type + names[name] for c_type, name in declarations]
+    packed = [re.sub(r"[^&\[-]+", lambda name: names[name[0]], each, count=1) for each in described.packed_args]
+    return dataclasses.replace(described, arguments=arguments, packed_args=packed), list(names.values())
+
+
 def _reason(report: str) -> str:
     """The cause alone, out of the DSL's rendered report, which calls an unsupported type a bug."""
     plain = re.sub(r"\x1b\[[\d;]*m", "", report)
@@ -110,13 +120,3 @@ def _reason(report: str) -> str:
     if not found:
         return plain
     return f"{' '.join(found[1].split())}. Pass scalars, pointers, CuTe tensors and streams, or mark it Constexpr."
-
-
-def _with_legal_names(described: Any) -> tuple[Any, list[str]]:
-    declarations = [re.split(r"(?<=[ *])(?=[^ *]+$)", each) for each in described.arguments]
-    given = [name for _, name in declarations]
-    taken = _WRAPPERS_OWN_NAMES | {c_type.strip(" *") for c_type, _ in declarations}
-    names = dict(zip(given, parameter_names(given, taken), strict=True))
-    arguments = [c_type + names[name] for c_type, name in declarations]
-    packed = [re.sub(r"[^&\[-]+", lambda name: names[name[0]], each, count=1) for each in described.packed_args]
-    return dataclasses.replace(described, arguments=arguments, packed_args=packed), list(names.values())

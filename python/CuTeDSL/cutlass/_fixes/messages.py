@@ -25,6 +25,14 @@ def warn_once(message: str, *, topic: str = "") -> None:
         warnings.warn(f"CuTe DSL: {message}", CuteDSLFixWarning, stacklevel=2)
 
 
+def warn_of_unwritable(folder: str, error: OSError) -> None:
+    warn_once(
+        f"cannot write the cache in {folder} ({error.strerror}), so compiles are not saved. "
+        "Set CUTE_DSL_CACHE_DIR to a folder that this machine can write.",
+        topic="unwritable cache",
+    )
+
+
 def user_error(message: str) -> Exception:
     """The DSLRuntimeError that callers already catch, without the words that call it a bug in the DSL."""
     from cutlass.base_dsl.common import DSLRuntimeError

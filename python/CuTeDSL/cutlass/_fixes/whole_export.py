@@ -1,16 +1,14 @@
 """An export either replaces its files or leaves them as they were."""
 
-import contextlib
 import ctypes
-import errno
 import functools
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from typing import Any
 
 from .messages import user_error
+from .publish import publish
 from .rebind import Amended
 
 _NEW = "new"
@@ -24,7 +22,7 @@ def as_a_pair(export_to_c: Callable[..., None]) -> Callable[..., None]:
         name = os.fspath(file_name)
         stem = os.path.join(file_path, name)
         try:
-            _publish(
+            publish(
                 {f"{_NEW}.h": f"{stem}.h", f"{_NEW}.o": f"{stem}.o"},
                 lambda folder: export_to_c(self, folder, _NEW, function_prefix or name),
             )
@@ -44,7 +42,7 @@ def as_one_file(export_to_c: Callable[..., None]) -> Callable[..., None]:
         path = os.fspath(object_file_path)
         name = os.path.basename(path)  # Its suffix picks the format.
         try:
-            _publish({name: path}, lambda folder: export_to_c(self, os.path.join(folder, name), *args, **kwargs))
+            publish({name: path}, lambda folder: export_to_c(self, os.path.join(folder, name), *args, **kwargs))
         except OSError as error:
             raise OSError(error.errno, _explained(error, path), path) from None
 
@@ -61,44 +59,6 @@ def _explained(error: OSError, path: str) -> str:
         return f"{error.strerror}. {folder} is not a folder: create it, or name another"
     place = f" ({error.filename})" if error.filename else ""
     return f"{error.strerror}{place}. The files that were there are unchanged"
-
-
-def _publish(targets: dict[str, str], write: Callable[[str], None]) -> None:
-    """Have `write` make the named files in a folder, then move each to its target."""
-    with contextlib.ExitStack() as cleanup:
-        moves = []
-        for name, given in targets.items():
-            target = os.path.realpath(given)  # Write through a link, as open() does.
-            if os.path.isdir(target):
-                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), given)
-            aside = tempfile.TemporaryDirectory(prefix=".export-", dir=os.path.dirname(target))
-            moves.append((os.path.join(cleanup.enter_context(aside), name), target))
-        folder = os.path.dirname(moves[0][0])
-        write(folder)
-        for new, target in moves:
-            shutil.move(os.path.join(folder, os.path.basename(new)), new)
-            if os.path.isfile(target):
-                shutil.copymode(target, new)
-        _move_in(moves)
-
-
-def _move_in(moves: list[tuple[str, str]]) -> None:
-    """The last rename commits. Until it has happened, a failure puts back what the others replaced."""
-    *earlier, (last, _) = moves
-    for new, target in earlier:
-        if os.path.isfile(target):
-            shutil.copy2(target, f"{new}.old")
-    try:
-        for new, target in moves:
-            os.replace(new, target)
-    except BaseException:
-        for new, target in earlier:
-            if os.path.exists(last) and not os.path.exists(new):
-                if os.path.exists(f"{new}.old"):
-                    os.replace(f"{new}.old", target)
-                else:
-                    os.unlink(target)
-        raise
 
 
 def surviving_a_full_disk(dump_to_object: Callable[..., bytes]) -> Callable[..., bytes]:

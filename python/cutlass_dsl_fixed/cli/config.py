@@ -1,0 +1,73 @@
+"""`cutlass-dsl-fixed config`: aot_config's answers and a few more, without importing `cutlass`."""
+
+import argparse
+import os
+import shlex
+import sys
+
+from .._fixes import __version__
+from .._fixes.installation import InstallationError
+from .._fixes.link_flags import library_flags
+from ..linking import SYSTEM_LIBRARIES, Runtime, required_toolkit, static_runtime, tvm_ffi_file
+
+_QUESTIONS = {
+    "version": "this package's version, the DSL's release and the CUDA flavour",
+    "cflags": "-I flags for exported headers",
+    "libdir": "the folder of the shared runtime",
+    "ldflags": "the -L flag for it",
+    "libs": "the -l flags for it",
+    "static": "a whole link line for the static runtime, in place of --ldflags and --libs",
+}
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="cutlass-dsl-fixed config",
+        description="Print flags for compiling and linking exported kernels, one line for each question.",
+        # A fixed width spares argparse its slow import of shutil.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
+    )
+    for question, meaning in _QUESTIONS.items():
+        parser.add_argument(f"--{question}", action="store_true", help=meaning)
+    parser.add_argument("--with-tvm-ffi", action="store_true", help="add TVM-FFI to --cflags, --libs and --static")
+    parser.add_argument("--target", default="", metavar="TRIPLE", help="link for another host, against a stub")
+    options = parser.parse_args(arguments)
+    asked = [question for question in _QUESTIONS if getattr(options, question)]
+    if not asked:
+        parser.print_help()
+        return 1
+    if options.static:
+        asked = [question for question in asked if question not in ("ldflags", "libs")]
+    try:
+        runtime = Runtime()
+        for warning in runtime.warnings():
+            print(f"warning: {warning}", file=sys.stderr)
+        print(*[_answer(question, runtime, options) for question in asked], sep="\n")
+    except InstallationError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _answer(question: str, runtime: Runtime, options: argparse.Namespace) -> str:
+    flavour = runtime.choice.flavour
+    if question == "version":
+        return f"{__version__} (CuTe DSL {runtime.installation.release}, cu{flavour})"
+    if question == "libdir":
+        return runtime.folder(options.target)
+    if question == "ldflags":
+        return shlex.quote(f"-L{runtime.folder(options.target)}")
+    tvm_ffi = tvm_ffi_file("lib/libtvm_ffi.so") if options.with_tvm_ffi else None
+    if question == "libs":
+        return shlex.join(library_flags(runtime.resolution.required_runtime(), tvm_ffi, options.target))
+
+    archive, toolkit = static_runtime(runtime.installation, flavour), required_toolkit(flavour)
+    if toolkit.major != flavour:
+        print(f"warning: {toolkit.libraries} is CUDA {toolkit.major}, not {flavour}. Set CUDA_HOME.", file=sys.stderr)
+    if question == "cflags":
+        folders = [os.path.join(os.path.dirname(os.path.dirname(archive)), "include"), toolkit.include]
+        return shlex.join(f"-I{folder}" for folder in folders + ([tvm_ffi_file("include")] if tvm_ffi else []))
+    if options.target.partition("-")[0] not in ("", os.uname().machine):
+        raise InstallationError(f"the static runtime for {options.target} is only in NVIDIA's wheel for that host.")
+    tvm_flags = [f"-L{os.path.dirname(tvm_ffi)}", "-ltvm_ffi"] if tvm_ffi else []
+    return shlex.join([archive, f"-L{toolkit.libraries}", "-lcudart_static", *tvm_flags, *SYSTEM_LIBRARIES])

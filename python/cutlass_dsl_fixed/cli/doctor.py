@@ -1,0 +1,158 @@
+"""What `doctor` finds. `cutlass` is imported only in a child, since it may be what is broken."""
+
+import ctypes
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from .. import _FINDER, _switched_off
+from .._fixes import __version__
+from .._fixes.cache_store import CacheSettingError, Store, is_on, size_limit
+from .._fixes.flavour import choose, driver_version
+from .._fixes.installation import Installation, InstallationError
+from .._fixes.resolver import VARIABLE, Resolution
+from ..table import FIXES, RELEASES, State, known_as, state_of
+
+Report = dict[str, Any]
+_PATIENCE_SECONDS = 300
+
+
+def examine(*, check: bool) -> Report:
+    driver = driver_version()
+    report: Report = {
+        "format": 1,
+        "version": __version__,
+        "python": f"{platform.python_version()} {platform.machine()} {sys.executable}",
+        "release": None,
+        "wheels": {},
+        "driver": driver and f"{driver // 1000}.{driver % 1000 // 10}",
+        "gpus": _gpus() if driver else [],
+        "flavour": None,
+        "flavour_reason": None,
+        "runtime": None,
+        "libs": [],
+        "settings": {name: value for name, value in sorted(os.environ.items()) if name.startswith(("CUTE_", "CUTLASS_"))},
+        "fixes": dict.fromkeys((fix.name for fix in FIXES), State.OFF.value),
+        "steps": {},
+        "problems": [],
+    }
+    try:
+        installation = Installation.find()
+    except InstallationError as error:
+        report["problems"].append(str(error))
+        return report
+    _examine_wheels(report, installation)
+    _examine_runtime(report, installation)
+    _examine_fixes(report, installation)
+    _examine_cache(report)
+    _try_it(report, installation, check)
+    return report
+
+
+def _gpus() -> list[str]:
+    cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+    try:
+        if cuda.cuInit(0) or cuda.cuDeviceGetCount(ctypes.byref(count)):
+            return []
+    except AttributeError:
+        return []
+    gpus = []
+    for device in range(count.value):
+        name, major, minor = ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
+        cuda.cuDeviceGetName(name, len(name), device)
+        cuda.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), device)
+        gpus.append(f"{name.value.decode()} (sm_{major.value}{minor.value})")
+    return gpus
+
+
+def _examine_wheels(report: Report, installation: Installation) -> None:
+    wheels, release = installation.wheels(), installation.release
+    report.update(release=release, wheels={name: ", ".join(versions) for name, versions in wheels.items()})
+    if not known_as(release):
+        report["problems"].append(
+            f"CuTe DSL {release} is older than {RELEASES[0]}. Run: pip install --upgrade nvidia-cutlass-dsl"
+        )
+    for name in ("nvidia-cutlass-dsl", "nvidia-cutlass-dsl-libs-base", "nvidia-cutlass-dsl-libs-core"):
+        if release not in wheels.get(name, [release]):
+            report["problems"].append(
+                f"{name} is {wheels[name][-1]} and the DSL's files are {release}. "
+                f"Run: pip install --force-reinstall 'nvidia-cutlass-dsl=={release}'"
+            )
+
+
+def _examine_runtime(report: Report, installation: Installation) -> None:
+    flavour = None
+    try:
+        choice = choose(installation)
+        flavour = choice.flavour
+        report.update(flavour=f"cu{flavour}", flavour_reason=choice.reason)
+        report["problems"] += choice.warnings
+    except InstallationError as error:
+        report["problems"].append(str(error))
+    # With no flavour chosen the entries still get verdicts, as the newest one would give them.
+    judged_for = flavour or max(installation.compilers(), default=None)
+    resolution = Resolution(os.environ.get(VARIABLE, ""), installation, judged_for)
+    for entry in resolution.entries:
+        use = "used as the runtime" if entry.is_runtime else "loaded"
+        report["libs"].append({"path": entry.path, "verdict": f"skipped: {entry.refusal}" if entry.refusal else use})
+    report["problems"] += resolution.warnings()
+    try:
+        report["runtime"] = flavour and resolution.required_runtime()
+    except InstallationError as error:
+        report["problems"].append(str(error))
+
+
+def _examine_fixes(report: Report, installation: Installation) -> None:
+    is_active = _FINDER in sys.meta_path
+    for fix in FIXES:
+        state = state_of(fix, installation)
+        report["fixes"][fix.name] = (State.OFF if state is State.ON and not is_active else state).value
+    if not is_active and not _switched_off():
+        report["problems"].append(
+            "the fixes are off, because cutlass_dsl_fixed.pth did not run. Reinstall this package into "
+            "site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."
+        )
+
+
+def _examine_cache(report: Report) -> None:
+    in_use = False
+    try:
+        if is_on():
+            size_limit()
+            refusal = Store().refusal()
+            report["problems"] += [refusal] if refusal else []
+            in_use = not refusal
+    except CacheSettingError as error:
+        report["problems"].append(str(error))
+    if not in_use:
+        report["fixes"]["compile-cache"] = State.OFF.value
+
+
+def _try_it(report: Report, installation: Installation, check: bool) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", f"{__package__}.trial", folder, *["--check"] * check]
+        try:
+            child = subprocess.run(command, capture_output=True, timeout=_PATIENCE_SECONDS)
+            output, ending = child.stdout, f"the process ended with status {child.returncode}"
+        except subprocess.TimeoutExpired as expired:
+            output, ending = expired.stdout or b"", f"no answer in {_PATIENCE_SECONDS} s"
+    for line in re.findall(rb"^trial: (.*)", output, re.MULTILINE):
+        event = json.loads(line)
+        if "step" in event:
+            report["steps"][event["step"]] = event["outcome"] or ending
+        elif event["fix"] in report["fixes"]:
+            report["fixes"][event["fix"]] = State.OFF.value
+            report["problems"].append(event["warning"])
+    extra = "[cu13]" if 13 in installation.compilers() else ""
+    reinstall = f"Run: pip install --force-reinstall 'nvidia-cutlass-dsl{extra}=={installation.release}'"
+    for step, outcome in (report["steps"] or {"start": ending}).items():
+        if outcome != "ok" and not any(problem in outcome for problem in report["problems"]):
+            remedy = "Install a C compiler, or name one in CC." if step == "link" else reinstall
+            if step != "link" and _switched_off():
+                remedy = "Unset CUTLASS_DSL_FIXED, which turns the fixes off."
+            report["problems"].append(f"{step} failed: {outcome.rstrip('.')}. {remedy}")

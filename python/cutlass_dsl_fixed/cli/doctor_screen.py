@@ -1,0 +1,42 @@
+"""`doctor`'s report as one screen. click drops the colours when the output is not a terminal."""
+
+import collections
+import textwrap
+
+import click
+
+from .doctor import Report
+
+_INDENT = 15
+
+
+def screen(report: Report) -> str:
+    by_state = collections.defaultdict(list)
+    for name, state in report["fixes"].items():
+        by_state[state].append(name)
+    gpus = ", ".join(f"{count} x {gpu}" for gpu, count in collections.Counter(report["gpus"]).items())
+    steps = ", ".join(f"{step} {'ok' if outcome == 'ok' else 'failed'}" for step, outcome in report["steps"].items())
+    rows = {
+        "package": [f"cutlass-dsl-fixed {report['version']}"],
+        "python": [report["python"]],
+        "wheels": [f"{name} {version}" for name, version in report["wheels"].items()] or ["none"],
+        "driver": [f"CUDA {report['driver']}" if report["driver"] else "none"],
+        "GPU": [gpus or "none"],
+        "flavour": [f"{report['flavour']}: {report['flavour_reason']}" if report["flavour"] else "none"],
+        "runtime": [report["runtime"] or "none"],
+        "CUTE_DSL_LIBS": [f"{entry['path']}: {entry['verdict']}" for entry in report["libs"]] or ["no entries"],
+        "settings": [f"{name}={value!r}" for name, value in report["settings"].items() if name != "CUTE_DSL_LIBS"],
+        "fixes": [
+            line
+            for state, names in by_state.items()
+            for line in textwrap.wrap(f"{state}: {', '.join(names)}", 85, subsequent_indent="  ", break_on_hyphens=False)
+        ],
+        "trial": [steps] if steps else [],
+    }
+    lines = [
+        click.style(label.ljust(_INDENT), bold=True) + f"\n{' ' * _INDENT}".join(values)
+        for label, values in rows.items()
+        if values
+    ]
+    problems = [click.style("problem: ", fg="red", bold=True) + problem for problem in report["problems"]]
+    return "\n".join([*lines, "", *(problems or [click.style("No problems found.", fg="green")])])

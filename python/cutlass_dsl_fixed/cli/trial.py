@@ -1,0 +1,70 @@
+"""`doctor`'s child: import the DSL and, with --check, take a kernel as far as a linked library.
+
+Each step is announced before it runs, so that the parent can name one that crashes.
+"""
+
+import importlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import warnings
+from typing import Any
+
+
+def _tell(**event: str) -> None:
+    print(f"\ntrial: {json.dumps(event)}", flush=True)
+
+
+class _Trial:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.compiled: Any = None
+
+    def load(self) -> None:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            importlib.import_module("cutlass.cute")
+        for warning in map(str, (each.message for each in caught)):
+            if found := re.search(r"the fix '(.+?)'.*", warning):
+                _tell(fix=found[1], warning=found[0])
+
+    def compile(self) -> None:
+        import cutlass
+
+        from .trial_kernel import launch
+
+        self.compiled = cutlass.cute.compile(launch, cutlass.Int32(0), options="--gpu-arch sm_80", no_cache=True)
+
+    def export(self) -> None:
+        self.compiled.export_to_c(self.folder, "trial")
+
+    def link(self) -> None:
+        from cutlass.runtime import find_runtime_libraries
+
+        compiler = shlex.split(os.environ.get("CC") or "cc")
+        inputs = [os.path.join(self.folder, "trial.o"), *find_runtime_libraries(enable_tvm_ffi=False)]
+        command = [*compiler, "-shared", "-Wl,--no-undefined", *inputs, "-o", os.path.join(self.folder, "trial.so")]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+
+
+def main(folder: str, *flags: str) -> None:
+    trial = _Trial(folder)
+    steps = {"import": trial.load, "compile": trial.compile, "export": trial.export, "link": trial.link}
+    for name in steps if "--check" in flags else ["import"]:
+        _tell(step=name, outcome="")
+        try:
+            steps[name]()
+        except Exception as error:
+            text = re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip()
+            _tell(step=name, outcome=f"{type(error).__name__}: {text}")
+            return
+        _tell(step=name, outcome="ok")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
