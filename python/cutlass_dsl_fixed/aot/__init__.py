@@ -1,0 +1,7 @@
+"""From Python kernels to one C library for several GPUs. See docs/build.md."""
+
+from .builder import build
+from .errors import BuildError
+from .spec import Export, export
+
+__all__ = ["BuildError", "Export", "build", "export"]

@@ -1,0 +1,27 @@
+/* Follows dispatch.h in a TVM-FFI library. */
+#include <stdio.h>
+#include <tvm/ffi/c_api.h>
+
+/* An image runs on the device of its first CUDA tensor, so that is the one to choose for. */
+static int dispatch_device_of(const TVMFFIAny *args, int32_t count) {
+    for (const TVMFFIAny *arg = args; arg < args + count; ++arg) {
+        const DLTensor *tensor = NULL;
+        if (arg->type_index == kTVMFFIDLTensorPtr) tensor = arg->v_ptr;
+        if (arg->type_index == kTVMFFITensor) tensor = (const DLTensor *)(arg->v_obj + 1);
+        if (tensor && tensor->device.device_type == kDLCUDA) return tensor->device.device_id;
+    }
+    return -1;
+}
+
+static int dispatch_call(const struct dispatch_function *function, void *handle, const TVMFFIAny *args, int32_t count,
+                         TVMFFIAny *result) {
+    struct dispatch_image *image;
+    int32_t status = dispatch_select(function, dispatch_device_of(args, count), &image);
+    if (!status) return ((TVMFFISafeCallType)image->entry)(handle, args, count, result);
+    /* The kind and text that an image raises for a CUDA error. */
+    char code[16];
+    snprintf(code, sizeof code, "%d", (int)status);
+    const char *parts[] = {"CUDA Error Code: ", code};
+    TVMFFIErrorSetRaisedFromCStrParts("CUDADialectError", parts, 2);
+    return -1;
+}

@@ -1,0 +1,124 @@
+"""`@aot.export`, and reading a spec file into the list of its C functions."""
+
+import contextlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, overload
+
+from .errors import BuildError, summary
+
+Describe = Callable[..., Any]
+_MODULE = "__aot_spec__"
+_made_by_the_spec: list["Export"] = []
+
+
+@dataclass(eq=False)
+class Export:
+    """A function that `@aot.export` marked. It can still be called."""
+
+    describe: Describe
+    name: str
+    options: str
+    variants: Mapping[str, Mapping[str, Any]] | None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.describe(*args, **kwargs)
+
+
+@dataclass(eq=False)
+class Kernel:
+    """One C function: an export, or one variant of it."""
+
+    name: str
+    export: Export
+    keywords: Mapping[str, Any]
+
+
+@overload
+def export(describe: Describe, /, **options: Any) -> Export: ...
+@overload
+def export(describe: str | None = None, /, **options: Any) -> Callable[[Describe], Export]: ...
+def export(describe: Describe | str | None = None, /, **options: Any) -> Export | Callable[[Describe], Export]:
+    """Mark a function `f(arch)` that returns `(jit_function, arguments)`, or None to leave that arch out.
+
+    name: of the C function, after the library's prefix. By default the Python function's.
+    options: for `cute.compile`, such as "--opt-level 2".
+    variants: maps a suffix to keywords for `f`. Each gives its own C function, `<name>_<suffix>`.
+    """
+    if isinstance(describe, str):
+        return export(name=describe, **options)
+    if describe is None:
+        return lambda function: _register(function, **options)
+    return _register(describe, **options)
+
+
+def _register(describe: Describe, name: str | None = None, options: str = "", variants: Any = None) -> Export:
+    made = Export(describe, describe.__name__ if name is None else name, options, variants)
+    # It is the spec's if the spec's own code led here. One that an import led to counts where the spec names it.
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame and frame.f_globals.get("__name__") == _MODULE:
+        _made_by_the_spec.append(made)
+    return made
+
+
+@contextlib.contextmanager
+def loaded(path: Path) -> Iterator[list[Export]]:
+    """Run a spec file. Until the block ends, it can import the modules beside it."""
+    path = path.absolute()
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise BuildError(f"cannot read the spec {path}: {error.strerror}") from None
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = os.fspath(path)
+    sys.path.insert(0, os.fspath(path.parent))
+    try:
+        try:
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except (Exception, SystemExit) as error:
+            if isinstance(error, SystemExit) and error.code == 143:
+                raise  # The command's answer to SIGTERM.
+            raise BuildError(f"the spec {path} is broken: {summary(error, module.__file__)}") from error
+        named = [value for value in vars(module).values() if isinstance(value, Export)]
+        yield list(dict.fromkeys([*_made_by_the_spec, *named]))
+    finally:
+        _made_by_the_spec.clear()
+        sys.path.remove(os.fspath(path.parent))
+        del sys.modules[_MODULE]
+
+
+def kernels_of(exports: Iterable[Export]) -> list[Kernel]:
+    kernels, faults = [], []
+    for each in exports:
+        if not isinstance(each, Export):
+            faults.append(f"{each!r} is not marked with @aot.export")
+        elif not isinstance(each.options, str) or re.search("--(gpu-arch|enable-tvm-ffi)", each.options):
+            faults.append(f"{each.name}: options must be a string, without --gpu-arch or --enable-tvm-ffi")
+        elif each.variants is None:
+            kernels.append(Kernel(str(each.name), each, {}))
+        elif _is_table_of_keywords(each.variants):
+            kernels += [Kernel(f"{each.name}_{suffix}", each, keywords) for suffix, keywords in each.variants.items()]
+        else:
+            faults.append(f"{each.name}: variants must map suffixes to keywords, as in {{'f16': {{'dtype': Float16}}}}")
+    seen = set()
+    for kernel in kernels:
+        if not re.fullmatch(r"\w+", kernel.name, re.ASCII):
+            faults.append(f"{kernel.name!r} cannot be part of a C name. Use letters, digits and underscores.")
+        if kernel.name in seen:
+            faults.append(f"{kernel.name}: duplicate name. Give one of them another with @aot.export(name=...).")
+        seen.add(kernel.name)
+    if faults or not kernels:
+        raise BuildError("\n".join(faults) or "the spec exports nothing. Mark a function with @aot.export.")
+    return sorted(kernels, key=lambda kernel: kernel.name)
+
+
+def _is_table_of_keywords(variants: object) -> bool:
+    return isinstance(variants, Mapping) and bool(variants) and all(isinstance(v, Mapping) for v in variants.values())
