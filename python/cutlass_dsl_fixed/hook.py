@@ -6,16 +6,30 @@ import inspect
 import os
 import sys
 import threading
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from ._fixes.installation import Installation
-from ._fixes.messages import warn_once
+from ._fixes.messages import setting, warn_once
 from .table import FIXES, RELEASES, Fix, State, Target, is_known, state_of
 
 _asking: set[tuple[int, str]] = set()
+
+
+class CutlassDslFixedFinder:
+    """For install(). The .pth file makes one of the same name, without importing this module."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return find_spec(name) if name.startswith("cutlass.") else None
+
+
+def is_installed() -> bool:
+    return any(type(finder).__name__ == CutlassDslFixedFinder.__name__ for finder in sys.meta_path)
+
+
+def is_switched_off() -> bool:
+    return setting("CUTLASS_DSL_FIXED").lower() in ("0", "off", "no", "false")
 
 
 def find_spec(name: str) -> ModuleSpec | None:
@@ -35,7 +49,7 @@ def find_spec(name: str) -> ModuleSpec | None:
     finally:
         _asking.discard(request)
     if spec and spec.loader:
-        spec.loader = _FixingLoader(spec.loader, installation, plan[name])
+        spec.loader = cast(Any, _FixingLoader(spec.loader, installation, plan[name]))
     return spec
 
 
@@ -44,7 +58,7 @@ def _plan(package: str) -> tuple[Installation, dict[str, list[tuple[Fix, Target]
     """Each module's targets, innermost decorator first."""
     installation = Installation(package)
     plan: dict[str, list[tuple[Fix, Target]]] = {}
-    for fix in FIXES:
+    for fix in () if is_switched_off() else FIXES:
         if state_of(fix, installation) is not State.ON:
             continue
         for target in fix.targets_on(installation.release):
@@ -55,7 +69,7 @@ def _plan(package: str) -> tuple[Installation, dict[str, list[tuple[Fix, Target]
     return installation, plan
 
 
-class _FixingLoader(Loader):
+class _FixingLoader:
     def __init__(self, loader: Any, installation: Installation, targets: list[tuple[Fix, Target]]) -> None:
         self._loader = loader
         self._installation = installation

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from .. import _switched_off, install
+from .. import install
 from .._fixes import __version__, cache_store
 from .._fixes.compile_cache import compiler_digest
 from .._fixes.installation import Installation, flavour_of, loaded_compiler
 from .._fixes.messages import setting
+from ..hook import is_switched_off
 from .archs import parse_archs
 from .c_source import CSource, Functions
 from .errors import BuildError, summary
@@ -109,7 +110,7 @@ def build(
 
 def _import_the_dsl(tvm_ffi: bool) -> dict[str, str]:
     """Import once what every worker needs. Returns the archs that the compiler accepts."""
-    if _switched_off():
+    if is_switched_off():
         raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED turns them off. Unset it.")
     install()
     try:

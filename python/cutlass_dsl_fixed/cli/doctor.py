@@ -10,12 +10,12 @@ import sys
 import tempfile
 from typing import Any
 
-from .. import _FINDER, _switched_off
 from .._fixes import __version__
 from .._fixes.cache_store import CacheSettingError, Store, is_on, size_limit
 from .._fixes.flavour import choose, driver_version
 from .._fixes.installation import Installation, InstallationError
 from .._fixes.resolver import VARIABLE, Resolution
+from ..hook import is_installed, is_switched_off
 from ..table import FIXES, RELEASES, State, known_as, state_of
 
 Report = dict[str, Any]
@@ -108,11 +108,11 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
 
 
 def _examine_fixes(report: Report, installation: Installation) -> None:
-    is_active = _FINDER in sys.meta_path
+    is_active = is_installed() and not is_switched_off()
     for fix in FIXES:
         state = state_of(fix, installation)
         report["fixes"][fix.name] = (State.OFF if state is State.ON and not is_active else state).value
-    if not is_active and not _switched_off():
+    if not is_installed() and not is_switched_off():
         report["problems"].append(
             "the fixes are off, because cutlass_dsl_fixed.pth did not run. Reinstall this package into "
             "site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."
@@ -153,6 +153,6 @@ def _try_it(report: Report, installation: Installation, check: bool) -> None:
     for step, outcome in (report["steps"] or {"start": ending}).items():
         if outcome != "ok" and not any(problem in outcome for problem in report["problems"]):
             remedy = "Install a C compiler, or name one in CC." if step == "link" else reinstall
-            if step != "link" and _switched_off():
+            if step != "link" and is_switched_off():
                 remedy = "Unset CUTLASS_DSL_FIXED, which turns the fixes off."
             report["problems"].append(f"{step} failed: {outcome.rstrip('.')}. {remedy}")

@@ -32,8 +32,8 @@ def _describe(prefix: str, parameter: Parameter, value: Any, original: Describe)
         layouts = {_fields(each) for each in value}
         if len(layouts) > 1:
             raise user_error(
-                f"Inconsistent tensor descriptors in {name}: a C array needs the same dynamic shapes and strides, "
-                "of the same widths, in every element. Pass the tensors as separate parameters."
+                f"Inconsistent tensor descriptors in {name}: a C array needs the same dynamic dimensions, dynamic "
+                "shape widths and stride widths in every element. Pass the tensors as separate parameters."
             )
         list_type = f"{prefix}_TensorList_{name}_t"
         list_fields = (f"{tensor_type} elements[{len(value)}];", "int32_t count;")
