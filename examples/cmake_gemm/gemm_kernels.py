@@ -88,5 +88,7 @@ def hopper_kernel(a: cute.Tensor, b: cute.Tensor, c: cute.Tensor, mma: cute.Tile
 @cute.jit
 def hopper_gemm(a: cute.Tensor, b: cute.Tensor, c: cute.Tensor, stream: CUstream):
     along_k = OperandMajorMode.K
-    operation = warpgroup.MmaF16BF16Op(Float16, Float32, (TILE, TILE, 16), warpgroup.OperandSource.SMEM, along_k, along_k)
+    operation = warpgroup.MmaF16BF16Op(
+        Float16, Float32, (TILE, TILE, 16), warpgroup.OperandSource.SMEM, along_k, along_k
+    )
     launch(hopper_kernel(a, b, c, cute.make_tiled_mma(operation)), c, stream)

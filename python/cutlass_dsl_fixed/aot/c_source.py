@@ -69,7 +69,9 @@ class CSource:
         return f"int32_t {function}({', '.join(self._signatures[function].parameters) or 'void'})"
 
     def _shielded(self, function: str, text: str) -> str:
-        return shielded_from_macros(text, [re.split("[ *]", each)[-1] for each in self._signatures[function].parameters])
+        return shielded_from_macros(
+            text, [re.split("[ *]", each)[-1] for each in self._signatures[function].parameters]
+        )
 
     def dispatcher(self) -> str:
         supports = ["dispatch.h", *["dispatch_tvm_ffi.h"] * self._tvm_ffi]
@@ -90,7 +92,9 @@ class CSource:
             loaders = "NULL, NULL"
             if prefix := image.loader_prefix:
                 loaders = f"{prefix}_cuda_init, {prefix}_cuda_load_to_device"
-                declarations.append(f"int32_t {prefix}_cuda_init(void **), {prefix}_cuda_load_to_device(void **, int32_t);")
+                declarations.append(
+                    f"int32_t {prefix}_cuda_init(void **), {prefix}_cuda_load_to_device(void **, int32_t);"
+                )
             rows.append(f"{{dispatch_runs_{job.arch}, {image.entry}, {loaders}, NULL}}")
         return f"""{" ".join(declarations)}
 static struct dispatch_image dispatch_images_{number}[] = {{{", ".join(rows)}, {{0}}}};

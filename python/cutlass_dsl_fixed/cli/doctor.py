@@ -36,7 +36,9 @@ def examine(*, check: bool) -> Report:
         "flavour_reason": None,
         "runtime": None,
         "libs": [],
-        "settings": {name: value for name, value in sorted(os.environ.items()) if name.startswith(("CUTE_", "CUTLASS_"))},
+        "settings": {
+            name: value for name, value in sorted(os.environ.items()) if name.startswith(("CUTE_", "CUTLASS_"))
+        },
         "fixes": dict.fromkeys((fix.name for fix in FIXES), State.OFF.value),
         "steps": {},
         "problems": [],

@@ -14,7 +14,8 @@ def screen(report: Report) -> str:
     by_state = collections.defaultdict(list)
     for name, state in report["fixes"].items():
         by_state[state].append(name)
-    gpus = ", ".join(f"{count} x {gpu}" for gpu, count in collections.Counter(report["gpus"]).items())
+    counts: dict[str, int] = collections.Counter(report["gpus"])
+    gpus = ", ".join(f"{count} x {gpu}" for gpu, count in counts.items())
     steps = ", ".join(f"{step} {'ok' if outcome == 'ok' else 'failed'}" for step, outcome in report["steps"].items())
     rows = {
         "package": [f"cutlass-dsl-fixed {report['version']}"],
@@ -29,7 +30,9 @@ def screen(report: Report) -> str:
         "fixes": [
             line
             for state, names in by_state.items()
-            for line in textwrap.wrap(f"{state}: {', '.join(names)}", 85, subsequent_indent="  ", break_on_hyphens=False)
+            for line in textwrap.wrap(
+                f"{state}: {', '.join(names)}", 85, subsequent_indent="  ", break_on_hyphens=False
+            )
         ],
         "trial": [steps] if steps else [],
     }

@@ -14,7 +14,9 @@ from . import __version__, host_ir
 from .cache_store import DIGEST, Store
 
 # The variables that the native compiler reads, and their families.
-_COMPILER_VARIABLE = re.compile(r"CUDA_(HOME|PATH|ROOT)|CUTE_DSL_KEEP|CAN_FINALIZE_DEBUG|(LIB)?NVVM_.*|LLVM_.*|PTXAS_.*")
+_COMPILER_VARIABLE = re.compile(
+    r"CUDA_(HOME|PATH|ROOT)|CUTE_DSL_KEEP|CAN_FINALIZE_DEBUG|(LIB)?NVVM_.*|LLVM_.*|PTXAS_.*"
+)
 _LINK_LIBRARIES = re.compile(r"""link-libraries=(?:'([^']*)'|"([^"]*)"|([^\s}]*))""")
 # Options that make the passes write files or reports, which a hit would leave out.
 _SIDE_EFFECT = re.compile(r"dump|print|output|keep|verbose|diagnostic|(?<![\w-])-v\b")

@@ -50,4 +50,4 @@ def _action(libc: ctypes.CDLL, number: int) -> "ctypes.Array[ctypes.c_void_p]":
 def _is_the_compilers(handler: int | None) -> bool:
     place = _Record()
     found = ctypes.CDLL("libdl.so.2").dladdr(ctypes.c_void_p(handler), place)
-    return bool(found) and ctypes.string_at(place[0]) == os.fsencode(loaded_compiler())
+    return bool(found) and ctypes.string_at(place[0] or 0) == os.fsencode(loaded_compiler())

@@ -1,0 +1,19 @@
+"""By default an object is the one for the baseline CPU, whatever machine builds it."""
+
+import platform
+import unittest
+
+from fixes_support import ScratchTestCase, compile_store, preload_runtime
+
+
+class TestBaselineCpu(ScratchTestCase):
+    def test_default_is_the_baseline(self):
+        preload_runtime()
+        cpu = "x86-64" if platform.machine() == "x86_64" else "generic"
+        target = f"llvm -mtriple={platform.machine()}-unknown-linux-gnu -mcpu={cpu}"
+        baseline = compile_store(f"--gpu-arch sm_80 --host-target '{target}'")
+        self.assertTrue(compile_store().dump_to_object("k") == baseline.dump_to_object("k"))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,16 @@
+"""A cache folder that cannot be made does not stop a call."""
+
+import unittest
+
+from fixes_support import ScratchTestCase
+
+
+class TestCacheFolder(ScratchTestCase):
+    def test_folder_below_a_file(self):
+        done = self.run_python("host_only(1); host_only(2)", CUTE_DSL_CACHE_DIR="/dev/null/c", CUTE_DSL_ARCH="sm_80")
+        self.assertEqual(done.stdout.split(), ["1", "2"])
+        self.assertEqual(done.stderr.count("/dev/null/c "), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()

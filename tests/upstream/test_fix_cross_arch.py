@@ -1,0 +1,16 @@
+"""The first thing that a process does may be an export for another GPU."""
+
+import os
+import unittest
+
+from fixes_support import ScratchTestCase
+
+
+class TestCrossArch(ScratchTestCase):
+    def test_export_in_a_fresh_process(self):
+        self.run_python("compile_store('--gpu-arch sm_80').export_to_c('.', 'k')", CUTE_DSL_ARCH="sm_90a")
+        self.assertGreater(os.path.getsize("k.o"), 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

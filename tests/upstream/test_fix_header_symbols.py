@@ -1,0 +1,16 @@
+"""A file name that is no identifier gives C names, which the object defines."""
+
+import unittest
+
+from fixes_support import ScratchTestCase, compile_store
+
+
+class TestHeaderSymbols(ScratchTestCase):
+    def test_dash_in_the_file_name(self):
+        header = self.header_of(compile_store(), "store-f32")
+        self.assertNotIn("store-f32", header)
+        self.assertIn("_mlir_store_f32_cuda_init", self.run_ok("nm", "store-f32.o").stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
