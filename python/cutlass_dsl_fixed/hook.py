@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from ._fixes.installation import Installation
 from ._fixes.messages import setting, warn_once
-from .table import FIXES, RELEASES, Fix, State, Target, is_known, state_of
+from .table import FIXES, Fix, State, Target, is_known, known_as, state_of
 
 _asking: set[tuple[int, str]] = set()
 
@@ -115,7 +115,10 @@ def _stands_in_for(replacement: Any, original: Any) -> bool:
     """Whether the parameters that the replacement names are the original's, and it passes on any others."""
     ours = inspect.signature(replacement, follow_wrapped=False).parameters.values()
     named = [each.name for each in ours if each.kind is each.POSITIONAL_OR_KEYWORD]
-    theirs = list(inspect.signature(original).parameters)
+    try:
+        theirs = list(inspect.signature(original).parameters)
+    except ValueError:  # It has become native code.
+        return False
     passes_on = any(each.kind is each.VAR_KEYWORD for each in ours)
     return named == (theirs[: len(named)] if passes_on else theirs)
 
@@ -123,6 +126,6 @@ def _stands_in_for(replacement: Any, original: Any) -> bool:
 def _warn_not_found(fix: Fix, target: Target, installation: Installation) -> None:
     warn_once(
         f"the fix '{fix.name}' is not in full effect: CuTe DSL {installation.release} has no "
-        f"{target.module}.{target.name} like that of {RELEASES[-1]}. Upgrade cutlass-dsl-fixed.",
+        f"{target.module}.{target.name} like that of {known_as(installation.release)}. Upgrade cutlass-dsl-fixed.",
         topic=fix.name,
     )

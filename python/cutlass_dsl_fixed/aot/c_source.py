@@ -92,14 +92,14 @@ class CSource:
             loaders = "NULL, NULL"
             if prefix := image.loader_prefix:
                 loaders = f"{prefix}_cuda_init, {prefix}_cuda_load_to_device"
-                declarations.append(
-                    f"int32_t {prefix}_cuda_init(void **), {prefix}_cuda_load_to_device(void **, int32_t);"
-                )
+                declarations.append(f"int32_t {prefix}_cuda_init(void **);")
+                declarations.append(f"int32_t {prefix}_cuda_load_to_device(void **, int32_t);")
             rows.append(f"{{dispatch_runs_{job.arch}, {image.entry}, {loaders}, NULL}}")
         return f"""{" ".join(declarations)}
 static struct dispatch_image dispatch_images_{number}[] = {{{", ".join(rows)}, {{0}}}};
 static _Atomic(struct dispatch_image *) dispatch_ready_{number}[DISPATCH_MAX_DEVICES];
-static const struct dispatch_function dispatch_function_{number} = {{dispatch_images_{number}, dispatch_ready_{number}}};"""
+static const struct dispatch_function dispatch_function_{number} =
+    {{dispatch_images_{number}, dispatch_ready_{number}}};"""
 
     def _definition(self, function: str, number: int) -> str:
         if self._tvm_ffi:

@@ -55,7 +55,8 @@ __attribute__((noinline, cold)) static int32_t dispatch_prepare(const struct dis
 }
 
 /* A negative device is the current one. */
-static inline int32_t dispatch_select(const struct dispatch_function *function, int device, struct dispatch_image **image) {
+static inline int32_t dispatch_select(const struct dispatch_function *function, int device,
+                                      struct dispatch_image **image) {
     int32_t status = device < 0 ? dispatch_get_device(&device) : 0;
     if (status) return status;
     if (device >= DISPATCH_MAX_DEVICES) return DISPATCH_INVALID_DEVICE;

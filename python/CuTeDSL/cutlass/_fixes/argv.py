@@ -48,7 +48,6 @@ def parsing_only_its_flag(diagnostic: Callable[..., None]) -> Callable[..., None
 
 def limited_to_its_flag(get_parser: Callable[[], argparse.ArgumentParser]) -> Callable[[], argparse.ArgumentParser]:
     @functools.wraps(get_parser)
-    @functools.cache
     def replacement() -> argparse.ArgumentParser:
         return _OwnFlagParser(parents=[get_parser()], add_help=False)
 

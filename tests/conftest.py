@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from harness import ROOT, Venv, has_hopper_gpu, sh
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not has_hopper_gpu():
+        pytest.skip("needs a Hopper GPU")
+
+
+@pytest.fixture(autouse=True)
+def clean_surroundings(tmp_path, monkeypatch):
+    """An empty working folder, no settings of the developer's, and no shared cache."""
+    for name in [name for name in os.environ if name.startswith(("CUTE_", "CUTLASS_"))]:
+        monkeypatch.delenv(name)
+    for name in ("work", "tmp"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR", os.path.expanduser("~/.cache/uv")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/support"), prepend=os.pathsep)
+
+
+@pytest.fixture
+def copy_of_venv(tmp_path):
+    """A throw-away copy of this install, in a folder with a space in its name."""
+    yield Venv.copy_of_this(tmp_path / "a copy")
+    shutil.rmtree(tmp_path / "a copy")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system of 64 KiB."""
+    folder = tmp_path / "small"
+    folder.mkdir()
+    if sh("mount", "-t", "tmpfs", "-o", "size=64k,mode=700", "none", folder, check=False).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    yield folder
+    sh("umount", folder)

@@ -1,0 +1,54 @@
+"""Link flags link, from aot_config and from `config`."""
+
+import shlex
+import sys
+
+import pytest
+
+from c_tools import FLAVOUR, RUNTIME, tvm_ffi_caller
+from cutlass_dsl_fixed import __version__
+from harness import RELEASE, cli, fresh, sh
+
+AOT_CONFIG = ("-m", "cutlass.cute.export.aot_config")
+
+
+@pytest.mark.parametrize(
+    "flags", ["--libs --ldflags --libdir --with-tvm-ffi", "--libdir --libs --target aarch64-unknown-linux-gnu"]
+)
+def test_both_give_the_same_answers(flags):
+    stale = {"CUTE_DSL_LIBS": "/gone/libcute_dsl_runtime.so"}
+    answer = cli("config", *flags.split(), **stale).stdout
+    assert answer == sh(sys.executable, *AOT_CONFIG, *flags.split(), **stale).stdout
+    assert answer.startswith(str(RUNTIME.parent))
+
+
+def test_the_flags_link_from_a_path_with_a_space(copy_of_venv):
+    def export():
+        import kernels as k
+
+        k.compile_report(k.TVM_FFI).export_to_c("k.o", "k")
+
+    fresh(export)
+    with open("main.c", "w") as source:
+        source.write(f"#include <cuda_runtime.h>\n#include <CuteDSLRuntime.h>\n{tvm_ffi_caller('k')}")
+    python = copy_of_venv.python
+    compile_flags = cli("config", "--cflags", "--with-tvm-ffi", python=python).stdout
+    static = cli("config", "--static", "--with-tvm-ffi", python=python).stdout
+    shared = sh(python, *AOT_CONFIG, "--ldflags").stdout + sh(python, *AOT_CONFIG, "--libs", "--with-tvm-ffi").stdout
+    for flags, is_shared in ((static, False), (shared, True)):
+        assert "a copy" in flags
+        sh("gcc", *shlex.split(compile_flags), "main.c", "k.o", *shlex.split(flags), "-o", "main")
+        assert (RUNTIME.name in sh("readelf", "-d", "main").stdout) == is_shared
+
+
+def test_config_imports_neither_cutlass_nor_click():
+    done = sh(sys.executable, "-X", "importtime", "-m", "cutlass_dsl_fixed", "config", "--version")
+    assert done.stdout == f"{__version__} (CuTe DSL {RELEASE}, cu{FLAVOUR})\n"
+    assert not {"cutlass", "click", "tvm_ffi", "typing"} & set(done.stderr.split())
+
+
+def test_bad_questions():
+    assert cli("config", check=False).returncode == 1
+    unknown = cli("config", "--libdir", "--target", "mips", check=False)
+    assert (unknown.returncode, unknown.stdout) == (2, "")
+    assert "no runtime for --target=mips" in unknown.stderr

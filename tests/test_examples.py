@@ -1,0 +1,28 @@
+import os
+import sys
+
+import pytest
+
+from c_tools import TOOLKIT
+from harness import ROOT, has_hopper_gpu, needs, sh
+from pages import build_the_gemm_example, follow_the_export_page
+
+
+def test_export_for_any_gpu():
+    done = sh(sys.executable, ROOT / "examples/export_for_any_gpu.py")
+    assert done.stdout.count("with GPU code for") == 4
+    assert "linked 4 objects" in done.stdout
+    assert not has_hopper_gpu() or "ran sm_90a on the GPU: 1000 of 1000" in done.stdout
+    assert done.stderr == ""
+
+
+def test_the_export_page():
+    output = follow_the_export_page().stdout
+    assert output == "2 4 6 8\n" if has_hopper_gpu() else output.strip()
+
+
+@needs("cmake")
+@pytest.mark.skipif(not os.path.exists(f"{TOOLKIT.include}/../bin/nvcc"), reason="CMake needs a whole CUDA toolkit")
+def test_the_cmake_project_builds():
+    program = build_the_gemm_example().read_bytes()
+    assert [program.count(f"-arch sm_{arch} ".encode()) for arch in ("80", "90a", "100a", "120")] == [1] * 4

@@ -1,0 +1,68 @@
+"""Every way to install, beside an old release that must stay as it is. These reach the package index."""
+
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Venv, fresh, sh
+
+pytestmark = pytest.mark.once
+
+
+def is_fixed():
+    import os
+
+    import cutlass
+
+    assert (cutlass.__version__, cutlass.CUDA_VERSION.major) == ("4.7.0", 12)
+    return "CUTE_DSL_LIBS" not in os.environ
+
+
+@pytest.fixture
+def source():
+    """A git repository of the working tree."""
+    for name in ("python", "docs"):
+        shutil.copytree(ROOT / name, f"source/{name}", symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, "source")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Source"]):
+        sh("git", *command, cwd="source")
+    sh(sys.executable, "-m", "uv", "build", "--python", sys.executable, "source", "-o", "dist")
+    return Path("source").absolute()
+
+
+def test_each_kind_of_install_and_its_removal(source, tmp_path):
+    def others():
+        return [line for line in old.uv_pip("freeze").stdout.splitlines() if line.startswith(("nvidia", "cuda"))]
+
+    old = Venv(tmp_path / "old")
+    old.uv_pip("install", "--compile-bytecode", "nvidia-cutlass-dsl==4.7.0", "cuda-python<13")
+    before = others()
+    (wheel,), (sdist,) = Path("dist").glob("*.whl"), Path("dist").glob("*.tar.gz")
+    assert {name.split("/")[0][:17] for name in zipfile.ZipFile(wheel).namelist()} == {"cutlass_dsl_fixed"}
+    pip = [sys.executable, "-m", "pip", "--python", old.python]
+    for install in (
+        lambda: sh(*pip, "install", wheel),
+        lambda: sh(*pip, "install", sdist),
+        lambda: old.uv_pip("install", f"git+{source.as_uri()}"),
+        lambda: old.uv_pip("install", "-e", source),
+    ):
+        install()
+        assert others() == before
+        assert fresh(is_fixed, python=old.python).value is True
+        assert "4.7.0, cu12" in sh(old.folder / "bin/cutlass-dsl-fixed", "config", "--version").stdout
+        old.uv_pip("uninstall", "cutlass-dsl-fixed")
+        done = fresh(is_fixed, python=old.python)
+        assert (done.value, done.stderr) == (False, "")
+
+
+def test_installed_before_the_dsl(source, tmp_path):
+    new = Venv(tmp_path / "new")
+    new.uv_pip("install", "--no-deps", source)
+    assert sh(new.python, "-c", "pass").stderr == ""
+    new.uv_pip("install", "nvidia-cutlass-dsl==4.7.0")
+    assert fresh(is_fixed, python=new.python).value is True

@@ -1,0 +1,15 @@
+"""Each fix's own test passes with the overlay on, and with it off fails on just the releases that the table names."""
+
+import sys
+
+import pytest
+
+from cutlass_dsl_fixed.table import FIXES
+from harness import RELEASE, ROOT, STOCK, sh
+
+
+@pytest.mark.parametrize("fix", FIXES, ids=lambda fix: fix.name)
+def test_fix_cures_its_fault(fix):
+    test = ROOT / f"tests/upstream/test_fix_{fix.module}.py"
+    assert sh(sys.executable, test).stderr.endswith("OK\n")
+    assert bool(sh(sys.executable, test, check=False, **STOCK).returncode) == (RELEASE in fix.releases)

@@ -1,0 +1,52 @@
+"""Objects for any arch link against either runtime, and their errors reach the caller."""
+
+from pathlib import Path
+
+import pytest
+
+from c_tools import ARCHIVE, RUNTIME, STATIC_CUDA, TVM_FFI, link, link_with_stand_in, tvm_ffi_caller
+from harness import RELEASE, STOCK, fresh, sh
+
+
+def test_every_family_of_archs_exports_and_links():
+    def scenario(archs):
+        import kernels as k
+
+        for arch in archs:
+            k.compile_scale(f"--gpu-arch {arch}").export_to_c(".", arch)
+
+    archs = ["sm_80", "sm_89", "sm_90", "sm_100f", "sm_103a", "sm_110a", "sm_121a"]
+    fresh(scenario, archs)
+    sh("g++", "-shared", "-Wl,--no-undefined", *(f"{arch}.o" for arch in archs), *STATIC_CUDA, "-o", "all.so")
+    assert all(f"-arch {arch} ".encode() in Path("all.so").read_bytes() for arch in archs if arch != "sm_100f")
+
+
+def export_two():
+    import kernels as k
+
+    k.compile_report(k.TVM_FFI).export_to_c("one.o", "one")
+    k.compile_report(k.TVM_FFI).export_to_c("two.o", "two", export_only_tvm_ffi_symbols=True)
+
+
+@pytest.mark.parametrize("checks", ["", "debug{launch-check}"])
+def test_errors_are_those_of_the_shared_runtime(checks):
+    if checks and RELEASE < "4.7":
+        pytest.skip("launch-check came with 4.7.0")
+
+    def outputs():
+        runs = [sh("./main", 1), sh("./main", 1, LAUNCH_STATUS=719), sh("./main", 5000)]
+        return [run.stdout for run in runs]
+
+    # Stock's objects take their two reporters from the shared runtime, and all else from the archive.
+    fresh(export_two, CUTE_DSL_COMPILER_OPT=checks, **STOCK)
+    source = tvm_ffi_caller("one", "two")
+    link_with_stand_in(source, "one.o", "two.o", ARCHIVE, RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}", *TVM_FFI)
+    expected = outputs()
+    assert expected[0] == "sm_90a: 5 6 7 8\n" * 2
+    assert ("CUDADialectError: CUDA Error Code: 719" if RELEASE >= "4.7" else "played") in expected[1]
+    assert ("block=5000,1,1" in expected[2]) == bool(checks)
+
+    fresh(export_two, CUTE_DSL_COMPILER_OPT=checks)
+    link_with_stand_in(source, "one.o", "two.o", *TVM_FFI)
+    assert outputs() == expected
+    link(source, "one.o", "two.o", RUNTIME, *TVM_FFI)
