@@ -1,0 +1,61 @@
+"""What the benchmarks share: the two Pythons, and printing a comparison."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+@contextlib.contextmanager
+def pythons():
+    """Yields a scratch folder, a Python with this environment's packages less ours, and one with them all."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sites = [Path(folder) for folder in reversed(sys.path) if folder.endswith("site-packages")]
+    entries = {entry.name: entry for site in sites if site.is_dir() for entry in site.iterdir()}
+    with tempfile.TemporaryDirectory() as folder:
+        for side in ("stock", "ours"):
+            venv.create(Path(folder, side), symlinks=True)
+            (site,) = Path(folder, side).glob("lib/python*/site-packages")
+            for name, entry in entries.items():
+                if side == "ours" or "cutlass_dsl_fixed" not in name:
+                    (site / name).symlink_to(entry)
+        yield Path(folder), Path(folder, "stock/bin/python"), Path(folder, "ours/bin/python")
+
+
+def run(*command, **variables):
+    """Returns the seconds that it took, and what it printed."""
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    start = time.perf_counter()
+    done = subprocess.run([*map(str, command)], env=environment, capture_output=True, text=True)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(done.stderr)
+    return seconds, done.stdout
+
+
+def in_turns(rounds, *measurements):
+    """One list of results for each. They alternate, so that a drifting machine slows all alike."""
+    results = [[] for _ in measurements]
+    for number in range(rounds):
+        for index in sorted(range(len(measurements)), reverse=number % 2):
+            results[index].append(measurements[index]())
+    return results
+
+
+def spread(values, form):
+    low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
+    return f"{middle:{form}} ({low:{form}} to {high:{form}})"
+
+
+def compare(label, stock, ours, unit="ms", scale=1000):
+    """The medians, then the median and quartiles of the ratio within each round."""
+    medians = (f"{statistics.median(side) * scale:9.1f} {unit}" for side in (stock, ours))
+    ratios = [theirs / mine for theirs, mine in zip(stock, ours, strict=True)]
+    print(f"{label:32} stock {next(medians)}  ours {next(medians)}  stock/ours {spread(ratios, '.3f')}", flush=True)
