@@ -86,6 +86,28 @@ def test_lists_tuples_real_tensors_and_python_scalars():
     assert sh("./main").stdout == "sm_90a: 4 5 6 9\nsm_90a: 10 1 11 12\n"
 
 
+def test_a_scalars_annotation_wins_over_its_example_value():
+    def scenario():
+        import kernels as k
+        from cutlass import BFloat16, Float16, Float32, Float64
+
+        @k.cute.jit
+        def scalars(a: Float64, b: Float16, c: BFloat16, d: k.Int64):
+            k.show(a.to(k.Int64), b.to(Float32).to(k.Int64), c.to(Float32).to(k.Int64), d).launch(**k.ONE_THREAD)
+
+        k.cute.compile(scalars, 0.0, 0, Float32(0), k.cutlass.Int8(0), options=k.PLAIN).export_to_c(".", "k")
+
+    fresh(scenario)
+    source = """#include "k.h"
+        int main(void) {
+            k_Kernel_Module_t module;
+            return k_Kernel_Module_Load(&module)
+                || cute_dsl_k_wrapper(&module, 16777217, (__half_raw){0x4000}, (__nv_bfloat16_raw){0x4040}, 1L << 40);
+        }"""
+    link_with_stand_in(source, "k.o")
+    assert sh("./main").stdout == f"sm_90a: 16777217 2 3 {2**40}\n"
+
+
 FILE_NAMES = ["scale-f32", "3d", "my kernel", 'a"b\\c*%s', "ядро", "v1.2", "int"]
 
 

@@ -53,7 +53,7 @@ def _compiled_type(parameter: Parameter, value: Any) -> type | None:
     from cutlass.cute.typing import SymInt
 
     annotation = parameter.annotation
-    is_concrete = isinstance(annotation, type(cutlass.Int32)) and not annotation.is_abstract
+    is_concrete = isinstance(annotation, type(cutlass.Numeric)) and not annotation.is_abstract
     if is_concrete or is_algebra(parameter):
         return None
     if isinstance(value, cutlass.Numeric):
