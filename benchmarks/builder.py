@@ -32,8 +32,9 @@ TIMER = """
 #include <stdio.h>
 #include <time.h>
 #include "empty.h"
+int cudaFree(void *);
 int main(void) {
-    int status = empty_empty();
+    int status = cudaFree(0) | empty_empty(); /* The first makes the context that a launch would have made. */
     clock_t start = clock();
     for (int i = 0; i < 10000000; ++i) status |= empty_empty();
     printf("%f", (clock() - start) * 1e9 / CLOCKS_PER_SEC / 1e7);

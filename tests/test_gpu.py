@@ -84,7 +84,7 @@ def test_a_cached_kernel_gives_the_right_numbers():
 
         @k.cute.jit
         def double(data: k.cute.Pointer, stream: k.CUstream):
-            k.scale(k.Float32(2), k.cute.make_tensor(data, k.cute.make_layout(4)), stream)
+            k.scale(k.Float32(2), k.cute.make_tensor(data, k.cute.make_layout((4,))), stream)
 
         _, address = runtime.cudaMallocHost(16)
         numbers = (ctypes.c_float * 4).from_address(address)
@@ -101,7 +101,7 @@ def test_a_cached_kernel_gives_the_right_numbers():
 def test_a_tvm_ffi_library():
     write_spec("aot.export(name='k')(lambda arch: (k.scale, k.scale_arguments(stride=k.cute.sym_int(32))))")
     build("--tvm-ffi", archs="sm_80,sm_90a,sm_120", **NO_GPU)
-    link(SCALE % TVM_FFI_CALL, "out/libdemo.so", "-Wl,-rpath,out", *STATIC_CUDA, *TVM_FFI)
+    link(SCALE % TVM_FFI_CALL, "out/libdemo.so", "-Wl,-rpath,out,--no-as-needed", *STATIC_CUDA, *TVM_FFI)
     assert_main_scales()
 
 

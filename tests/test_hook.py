@@ -4,7 +4,7 @@ import sysconfig
 import pytest
 
 from cutlass_dsl_fixed.table import RELEASES, known_as
-from harness import RELEASE, ROOT, fresh, sh
+from harness import RELEASE, ROOT, STOCK, fresh, script_for, sh
 
 
 def is_fixed():
@@ -31,6 +31,28 @@ def test_a_healthy_install_is_silent_and_writes_no_variable():
 
     done = fresh(scenario)
     assert (done.value, done.stdout, done.stderr) == (([], False), "", "")
+
+
+def test_errors_and_line_information_point_at_the_users_code():
+    def scenario():
+        import kernels as k
+
+        @k.cute.kernel
+        def kernel():
+            # A @cute.jit function of the DSL's own, whose operations take the place of their caller.
+            k.cute.printf("{}", k.cute.arch.warp_reduction_sum(k.cute.arch.thread_idx()[0]))
+
+        @k.cute.jit
+        def launch():
+            kernel().launch(**k.ONE_THREAD)
+
+        compiled = k.cute.compile(launch, options=f"{k.PLAIN} --generate-line-info --keep-ptx")
+        return k.error_of(k.cute.compile, k.scale), compiled.__ptx__
+
+    script = script_for(scenario)
+    ours, stock = (sh(sys.executable, script, **variables).stdout for variables in ({}, STOCK))
+    assert "_fixes" not in ours
+    assert ours == stock
 
 
 @pytest.mark.parametrize(("value", "expected"), [("0", False), (' "Off"\r', False), ("1", True), ("", True)])

@@ -14,6 +14,7 @@ from ._fixes.installation import Installation
 from ._fixes.messages import setting, warn_once
 from .table import FIXES, Fix, State, Target, is_known, known_as, state_of
 
+_OVERLAY = f"{__package__}._fixes"
 _asking: set[tuple[int, str]] = set()
 
 
@@ -108,7 +109,17 @@ class _FixingLoader:
 
 
 def _overlay_function(fix: Fix, target: Target) -> Any:
-    return getattr(importlib.import_module(f"._fixes.{fix.module}", __package__), target.decorator)
+    return getattr(_overlay_module(fix.module), target.decorator)
+
+
+@functools.cache
+def _overlay_module(name: str) -> ModuleType:
+    module = importlib.import_module(f"{_OVERLAY}.{name}")
+    # The DSL takes the nearest frame from outside `cutlass.*` for the user's, in its errors and in line
+    # information. So the overlay's modules go by the names that they have upstream.
+    for loaded in [each for each in list(sys.modules) if each.startswith(f"{_OVERLAY}.")]:
+        sys.modules[loaded].__name__ = loaded.replace(_OVERLAY, "cutlass._fixes")
+    return module
 
 
 def _stands_in_for(replacement: Any, original: Any) -> bool:
