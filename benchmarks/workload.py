@@ -6,6 +6,7 @@ import resource
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import cutlass
@@ -22,7 +23,7 @@ def tensor(dtype, contiguous, rank):
 
 
 def kernel(name, checkout):
-    """The arguments of cute.compile, and the arch."""
+    """The arguments of cute.compile, and the arch. Upstream's kernels get the defaults of their command lines."""
     if name == "example":
         sys.path.append(str(EXAMPLES / "cmake_gemm"))
         from gemm_kernels import hopper_gemm
@@ -33,11 +34,11 @@ def kernel(name, checkout):
     if name == "gemm":
         from dense_gemm import HopperWgmmaGemmKernel
 
-        return [HopperWgmmaGemmKernel(Float32, (128, 256), (1, 1)), *(tensor(Float16, 1, 3) for _ in "abc")], "sm_90a"
+        return [HopperWgmmaGemmKernel(Float32, (128, 128), (1, 1)), *(tensor(Float16, 1, 3) for _ in "abc")], "sm_90a"
     from flash_attention_v2 import FlashAttentionForwardAmpere
 
-    attention = FlashAttentionForwardAmpere(128, 128, 128, 128, is_causal=True)
-    return [attention, *(tensor(Float16, 3, 4) for _ in "qkvo"), Float32(1)], "sm_80"
+    attention = FlashAttentionForwardAmpere(128, 128, 64, 128)
+    return [attention, *(tensor(cutlass.BFloat16, 3, 4) for _ in "qkvo"), Float32(1)], "sm_80"
 
 
 def compile_and_export(name, checkout):
@@ -73,11 +74,7 @@ def launch_idle(data: cute.Pointer):
 def launch():
     pointer = make_ptr(Float32, 256, cutlass.AddressSpace.gmem)
     compiled = cute.compile(launch_idle, pointer)
-    compiled(pointer)
-    start = time.perf_counter()
-    for _ in range(50_000):
-        compiled(pointer)
-    return {"launch": (time.perf_counter() - start) / 50_000}
+    return {"launch": min(timeit.repeat(lambda: compiled(pointer), number=500, repeat=200)) / 500}
 
 
 if __name__ == "__main__":

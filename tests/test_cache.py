@@ -110,7 +110,7 @@ def test_linked_libraries_and_our_version_are_in_the_key():
         from cutlass_dsl_fixed._fixes import cache_key
 
         def key(pipeline="passes{link-libraries='a b.bc' ptx-options='--options-file=extra'}"):
-            return cache_key.module_key(module, pipeline, b"compiler")
+            return cache_key.module_key(module, pipeline)
 
         module, keys = k.compile_scale().ir_module, []
         for name, content in (("a b.bc", "1"), ("a b.bc", "2"), ("extra", "1"), ("extra", "2")):
@@ -126,6 +126,8 @@ def test_linked_libraries_and_our_version_are_in_the_key():
 
 def test_the_compilers_bytes_are_in_the_key(copy_of_venv):
     _, code = fresh(compile_once).value
+    for record in copy_of_venv.site.glob("nvidia_cutlass_dsl*/RECORD"):
+        os.utime(record, (0, 0))  # Older than the compiler, whose bytes are then read, and give the same key.
     assert fresh(compile_once, python=copy_of_venv.python).value == (0, code)
     compiler = Installation(str(copy_of_venv.cutlass)).compilers()[FLAVOUR]
     os.replace(shutil.copy(compiler, f"{compiler}.new"), compiler)

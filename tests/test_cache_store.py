@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutlass_dsl_fixed._fixes.cache_store import MODULE, CacheSettingError, Store, size_limit
+from cutlass_dsl_fixed._fixes.cache_store import CacheSettingError, Store, size_limit
 from harness import cli
 
 pytestmark = pytest.mark.once
@@ -23,45 +23,45 @@ def entry(key):
 def test_format_1_is_read():
     entry(A).parent.mkdir(parents=True)
     entry(A).write_bytes(b"cutlass-dsl-fixed cache 1\n" + hashlib.sha256(A.encode() + b"code").digest() + b"code")
-    assert Store().get(A, MODULE) == b"code"
+    assert Store().get(A) == b"code"
 
 
 @given(st.binary(max_size=40), st.integers(0, 200), st.integers(0, 255))
 def test_a_damaged_entry_is_a_miss(payload, position, flipped_bits):
-    Store().put(A, MODULE, payload)
-    assert Store().get(A, MODULE) == payload
+    Store().put(A, payload)
+    assert Store().get(A) == payload
     content = bytearray(entry(A).read_bytes())
     position %= len(content)
     content[position] ^= flipped_bits
     entry(A).write_bytes(content if flipped_bits else content[:position])
-    assert Store().get(A, MODULE) is None
+    assert Store().get(A) is None
 
 
 def test_an_entry_under_another_name_is_a_miss():
-    Store().put(A, MODULE, b"code")
+    Store().put(A, b"code")
     entry(A).rename(entry(B))
-    assert Store().get(B, MODULE) is None
+    assert Store().get(B) is None
 
 
 def test_the_least_recently_used_goes_first():
     store = Store()
     for age, key in enumerate((A, B, C)):
-        store.put(key, MODULE, bytes(1000))
+        store.put(key, bytes(1000))
         os.utime(entry(key), (age, age))
     abandoned = Path(f"{entry(C)}.{'0' * 16}.tmp")
     abandoned.touch()
     os.utime(abandoned, (5, 5))
-    store.get(A, MODULE)
+    store.get(A)
     store.trim(2500)
     assert sorted(Path(store.folder).iterdir()) == [entry(A), entry(C)]
 
 
 def test_private_until_the_folder_is_opened_to_a_group():
     store = Store()
-    store.put(A, MODULE, b"")
+    store.put(A, b"")
     assert [stat.S_IMODE(os.stat(path).st_mode) for path in (store.folder, entry(A))] == [0o700, 0o600]
     os.chmod(store.folder, 0o2770)
-    store.put(B, MODULE, b"")
+    store.put(B, b"")
     assert (stat.S_IMODE(entry(B).stat().st_mode), store.refusal()) == (0o660, None)
     os.chmod(store.folder, 0o1777)
     assert "any user can write" in store.refusal()
@@ -83,7 +83,7 @@ def test_info_and_clear_touch_our_entries_alone(monkeypatch):
     monkeypatch.setenv("CUTE_DSL_CACHE_DIR", "shared")
     assert "entries  0" in cli("cache", "info").stdout
     assert os.listdir() == []
-    Store().put(A, MODULE, b"code")
+    Store().put(A, b"code")
     others = [Path("shared/cute_dsl_1.mlir").absolute(), entry(A).with_name("notes.txt")]
     for path in others:
         path.touch()

@@ -88,8 +88,9 @@ def test_lists_tuples_real_tensors_and_python_scalars():
 
 def test_a_scalars_annotation_wins_over_its_example_value():
     def scenario():
-        import kernels as k
         from cutlass import BFloat16, Float16, Float32, Float64
+
+        import kernels as k
 
         @k.cute.jit
         def scalars(a: Float64, b: Float16, c: BFloat16, d: k.Int64):

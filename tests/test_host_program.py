@@ -138,6 +138,24 @@ def test_a_compiled_function_runs_while_another_thread_compiles():
     assert fresh(scenario).value == [True]
 
 
+def test_a_call_of_a_compiled_function_runs_no_code_of_ours():
+    def scenario():
+        import sys
+
+        import kernels as k
+
+        compiled = [k.cute.compile(k.host_only, 0, options=options) for options in (k.PLAIN, k.TVM_FFI)]
+        files = set()
+        sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+        for function in compiled:
+            function(1)
+        sys.setprofile(None)
+        return [file for file in files if "_fixes" in file]
+
+    done = fresh(scenario)
+    assert (done.value, done.stdout.split()) == ([], ["n=1", "n=1"])
+
+
 def call_twice():
     import kernels as k
 

@@ -98,6 +98,14 @@ def test_ctrl_c_between_the_renames(had_files, interrupted, monkeypatch):
     assert contents(".") == (OLD if had_files else {})
 
 
+def test_a_pipe_is_written_to_and_not_replaced():
+    os.mkfifo("k.h")
+    with open(os.open("k.h", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        publish({name: name for name in OLD}, write_old)
+        assert pipe.read() == OLD["k.h"]
+    assert (Path("k.h").is_fifo(), Path("k.o").read_bytes()) == (True, OLD["k.o"])
+
+
 def test_paths_links_and_modes_are_as_with_open():
     def scenario():
         from pathlib import Path

@@ -57,6 +57,7 @@ class Fix(NamedTuple):
     cause: str
     targets: tuple[Target, ...]
     bug: int | None = None  # Its number at NVIDIA/cutlass.
+    forwarded: str = "no"  # The URL of its pull request.
     needs: tuple[str, ...] = ()  # Fixes without which this one would do harm.
     upstream_change: str = ""  # For a fix that no patch can carry: what NVIDIA would have to change.
 

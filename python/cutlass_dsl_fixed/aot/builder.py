@@ -12,7 +12,7 @@ from typing import Any
 
 from .. import install
 from .._fixes import __version__, cache_store
-from .._fixes.compile_cache import compiler_digest
+from .._fixes.cache_key import compiler_digest
 from .._fixes.installation import Installation, flavour_of, loaded_compiler
 from .._fixes.messages import setting
 from ..hook import is_switched_off
@@ -96,7 +96,7 @@ def build(
                 return image
 
             if cache:
-                _share_compiler_digest()
+                compiler_digest()  # Once, and not in each fork.
             if toolchain is None:
                 _compile(compile_one, shard_of(work, shard or ""), {}, jobs, progress)
                 return parts.folder
@@ -121,13 +121,6 @@ def _import_the_dsl(tvm_ffi: bool) -> dict[str, str]:
         raise BuildError(f"{error}. Run: {remedy}") from error
     archs = (sys.modules.get("cutlass.base_dsl.enums") or importlib.import_module("cutlass.base_dsl.arch")).Arch
     return {name: archs.from_string(name).to_string() for name in archs.__members__}
-
-
-def _share_compiler_digest() -> None:
-    """Before the forks, so that the first workers do not each read the compiler's file."""
-    store = cache_store.Store()
-    if setting(cache_store.SWITCH) in ("", "1") and not (store.refusal() or setting("CUTE_DSL_NO_CACHE")):
-        compiler_digest(store)
 
 
 def _set_up_worker(scratch: Path, cache: bool) -> None:

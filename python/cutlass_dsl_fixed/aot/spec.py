@@ -84,8 +84,6 @@ def loaded(path: Path) -> Iterator[list[Export]]:
         try:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
-            if isinstance(error, SystemExit) and error.code == 143:
-                raise  # The command's answer to SIGTERM.
             raise BuildError(f"the spec {path} is broken: {summary(error, module.__file__)}") from error
         named = [value for value in vars(module).values() if isinstance(value, Export)]
         yield list(dict.fromkeys([*_made_by_the_spec, *named]))

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from .._fixes import __version__
-from .._fixes.cache_store import MODULE, SWITCH, CacheSettingError, Store, is_on, size_limit
+from .._fixes.cache_store import SWITCH, CacheSettingError, Store, is_on, size_limit
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -63,7 +63,7 @@ def info() -> None:
         files = store.files()
         click.echo(f"folder   {store.folder}")
         click.echo(f"state    {store.refusal() or ('on' if is_on() else f'off; {SWITCH}=1 turns it on')}")
-        click.echo(f"entries  {sum(path.endswith(MODULE) for path, _ in files)}")
+        click.echo(f"entries  {sum(not path.endswith('.tmp') for path, _ in files)}")
         used = sum(status.st_size for _, status in files)
         click.echo(f"size     {used / 2**20:.1f} MiB of {size_limit() / 2**20:.1f} MiB")
 
@@ -94,7 +94,7 @@ def build(spec: Path, **options: Any) -> None:
     from .. import aot
 
     # Slurm cancels a job with SIGTERM, which should clean up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _as_messages(aot.BuildError), contextlib.ExitStack() as bars:
         bar: Any = None
 

@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from .messages import warn_of_unwritable
+from .messages import unquoted, warn_of_unwritable
 
 
 def without_a_temp_folder(get_default_path: Callable[..., str]) -> Callable[..., str]:
     @functools.wraps(get_default_path)
     def replacement(*args: Any, **kwargs: Any) -> str:
         try:
-            return get_default_path(*args, **kwargs)
+            return os.path.expanduser(unquoted(get_default_path(*args, **kwargs)))
         except OSError:
             # No temp folder at all is writable. Nothing can be read or made below this path, and the dump says so.
             return os.path.join(os.devnull, "no-temp-folder")

@@ -3,7 +3,9 @@
 The key holds the traced program, not its source: tracing reads globals, closures and the environment.
 """
 
+import base64
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -11,7 +13,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import __version__, host_ir
-from .cache_store import DIGEST, Store
+from .installation import ROOT_NAME, Installation, flavour_of, loaded_compiler
 
 # The variables that the native compiler reads, and their families.
 _COMPILER_VARIABLE = re.compile(
@@ -22,7 +24,7 @@ _LINK_LIBRARIES = re.compile(r"""link-libraries=(?:'([^']*)'|"([^"]*)"|([^\s}]*)
 _SIDE_EFFECT = re.compile(r"dump|print|output|keep|verbose|diagnostic|(?<![\w-])-v\b")
 
 
-def module_key(module: Any, pipeline: str, compiler_digest: bytes) -> str | None:
+def module_key(module: Any, pipeline: str) -> str | None:
     """None where the passes must really run."""
     options = _LINK_LIBRARIES.sub("", pipeline)
     if _SIDE_EFFECT.search(options):
@@ -34,32 +36,37 @@ def module_key(module: Any, pipeline: str, compiler_digest: bytes) -> str | None
     # Such as a file of options for ptxas.
     named = filter(os.path.isfile, re.split(r"""[\s'",={}@]+""", options))
     try:
-        files = [file_digest(path) for path in [*linked, *named]]
+        files = [compiler_digest(), *map(file_digest, [*linked, *named])]
     except OSError:
         return None
     variables = sorted(filter(_COMPILER_VARIABLE.fullmatch, os.environ))
     settings = [pipeline, __version__, *(f"{name}={os.environ[name]}" for name in variables)]
-    return _digest_of([host_ir.bytecode(module), compiler_digest, *files, *map(os.fsencode, settings)])
+    return _digest_of([host_ir.bytecode(module), *files, *map(os.fsencode, settings)])
 
 
-def remembered_digest(path: str, store: Store) -> bytes:
-    """The digest of a large file, read again only when the file has changed."""
-    status = os.stat(path)
-    identity = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    key = _digest_of([ascii(identity).encode()])
-    digest = store.get(key, DIGEST)
-    if digest is None:
-        digest = file_digest(path)
-        with contextlib.suppress(OSError):  # Storing the module reports it.
-            store.put(key, DIGEST, digest)
-    return digest
+@functools.cache
+def compiler_digest() -> bytes:
+    """Settled once: the process keeps the compiler that it loaded, whatever happens to the file."""
+    return _recorded_digest(loaded_compiler()) or file_digest(loaded_compiler())
+
+
+def _recorded_digest(path: str) -> bytes | None:
+    """The SHA-256 in its wheel's RECORD, if the file is as it was installed. That spares reading 190 MB."""
+    installation, status = Installation.imported(), os.stat(path)
+    site = os.path.dirname(installation.root or "")
+    record = f"{site}/{ROOT_NAME}_libs_cu{flavour_of(path)}-{installation.release}.dist-info/RECORD"
+    row = rf"/{re.escape(os.path.basename(path))},sha256=([\w-]{{43}}),{status.st_size}$"
+    with contextlib.suppress(OSError), open(record, encoding="utf-8") as file:
+        found = re.search(row, file.read(), re.MULTILINE)
+        if found and status.st_mtime_ns <= os.stat(record).st_mtime_ns:
+            return base64.urlsafe_b64decode(f"{found[1]}=")
+    return None
 
 
 def file_digest(path: str) -> bytes:
     digest = hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:
-        # Large reads: on another thread, each one waits its turn for the GIL.
-        while block := file.read(2**23):
+    with open(path, "rb") as file:
+        while block := file.read(2**18):
             digest.update(block)
     return digest.digest()
 

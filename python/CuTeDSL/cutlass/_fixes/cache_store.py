@@ -15,11 +15,10 @@ from .messages import setting
 SWITCH = "CUTLASS_DSL_FIXED_CACHE"
 SIZE_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_SIZE"
 DEFAULT_LIMIT = 2**30
-MODULE, DIGEST = "module", "digest"
 
 _VERSION = 1
 _MAGIC = f"cutlass-dsl-fixed cache {_VERSION}\n".encode()
-_OUR_FILE = re.compile(rf"[0-9a-f]{{64}}\.v\d+\.({MODULE}|{DIGEST})(\.[0-9a-f]{{16}}\.tmp)?")
+_OUR_FILE = re.compile(r"[0-9a-f]{64}\.v\d+\.module(\.[0-9a-f]{16}\.tmp)?")
 _ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -62,11 +61,11 @@ class Store:
                     )
         return None
 
-    def _path(self, key: str, kind: str) -> str:
-        return os.path.join(self.folder, f"{key}.v{_VERSION}.{kind}")
+    def _path(self, key: str) -> str:
+        return os.path.join(self.folder, f"{key}.v{_VERSION}.module")
 
-    def get(self, key: str, kind: str) -> bytes | None:
-        path = self._path(key, kind)
+    def get(self, key: str) -> bytes | None:
+        path = self._path(key)
         try:
             with open(path, "rb") as file:
                 content = file.read()
@@ -79,10 +78,10 @@ class Store:
             os.utime(path)
         return payload
 
-    def put(self, key: str, kind: str, payload: bytes) -> None:
+    def put(self, key: str, payload: bytes) -> None:
         os.makedirs(self._base, 0o700, exist_ok=True)
         os.makedirs(self.folder, 0o700, exist_ok=True)
-        path = self._path(key, kind)
+        path = self._path(key)
         unfinished = f"{path}.{os.urandom(8).hex()}.tmp"
         try:
             with open(unfinished, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -10,25 +10,20 @@ from contextvars import ContextVar
 from typing import Any
 
 from . import host_ir
-from .cache_key import module_key, remembered_digest
-from .cache_store import MODULE, CacheSettingError, Store, is_on, size_limit
-from .installation import loaded_compiler
+from .cache_key import module_key
+from .cache_store import CacheSettingError, Store, is_on, size_limit
 from .messages import warn_of_unwritable, warn_once
 from .rebind import Amended
 
 
 class _Cache:
-    def __init__(self, store: Store, limit: int, compiler_digest: Callable[[], bytes]) -> None:
+    def __init__(self, store: Store, limit: int) -> None:
         self._store = store
         self._limit = limit
-        self._compiler_digest = compiler_digest
 
     def run(self, passes: Any, pipeline: str, module: Any) -> None:
-        try:
-            key = module_key(module, pipeline, self._compiler_digest())
-        except OSError:  # The compiler's file was removed under a running process.
-            key = None
-        if key and (stored := self._store.get(key, MODULE)) and _restore(module, stored):
+        key = module_key(module, pipeline)
+        if key and (stored := self._store.get(key)) and _restore(module, stored):
             return
         said = []
 
@@ -40,14 +35,13 @@ class _Cache:
             passes.run(module.operation)
         if key and not said:  # A hit could not repeat the compiler's warnings.
             try:
-                self._store.put(key, MODULE, host_ir.bytecode(module))
+                self._store.put(key, host_ir.bytecode(module))
                 self._store.trim(self._limit)
             except OSError as error:
                 warn_of_unwritable(self._store.folder, error)
 
 
 _current: ContextVar[_Cache | None] = ContextVar("cache", default=None)
-_compiler_digest: list[bytes] = []
 
 
 def _restore(module: Any, stored: bytes) -> bool:
@@ -70,7 +64,7 @@ def _restore(module: Any, stored: bytes) -> bool:
     return True
 
 
-def _usable_store() -> tuple[Store, int] | None:
+def _usable_cache() -> _Cache | None:
     try:
         if not is_on():
             return None
@@ -86,34 +80,19 @@ def _usable_store() -> tuple[Store, int] | None:
     if refusal := store.refusal():
         warn_once(refusal)
         return None
-    return store, limit
+    return _Cache(store, limit)
 
 
 def opening_the_cache(compile_function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(compile_function)
     def replacement(*args: Any, **kwargs: Any) -> Any:
-        usable = None if kwargs.get("no_cache") else _usable_store()
-        if not usable:
+        token = _current.set(None if kwargs.get("no_cache") else _usable_cache())
+        try:
             return compile_function(*args, **kwargs)
-        from concurrent.futures import ThreadPoolExecutor
-
-        store, limit = usable
-        # The first use of a compiler reads all of its 190 MB, so that happens beside the tracing.
-        with ThreadPoolExecutor(1) as beside:
-            token = _current.set(_Cache(store, limit, beside.submit(compiler_digest, store).result))
-            try:
-                return compile_function(*args, **kwargs)
-            finally:
-                _current.reset(token)
+        finally:
+            _current.reset(token)
 
     return replacement
-
-
-def compiler_digest(store: Store) -> bytes:
-    """Settled once: this process keeps the compiler that it loaded, whatever happens to the file."""
-    if not _compiler_digest:
-        _compiler_digest.append(remembered_digest(loaded_compiler(), store))
-    return _compiler_digest[0]
 
 
 def through_the_cache(compile_module: Callable[..., Any]) -> Callable[..., Any]:

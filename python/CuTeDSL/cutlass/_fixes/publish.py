@@ -11,20 +11,28 @@ from collections.abc import Callable
 def publish(targets: dict[str, str], write: Callable[[str], None]) -> None:
     """Have `write` make the named files in a folder, then move each to its target."""
     with contextlib.ExitStack() as cleanup:
-        moves = []
+        moves: list[tuple[str, str]] = []
+        copies: list[tuple[str, str]] = []
         for name, given in targets.items():
             target = os.path.realpath(given)  # Write through a link, as open() does.
             if os.path.isdir(target):
                 raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), given)
-            aside = tempfile.TemporaryDirectory(prefix=".export-", dir=os.path.dirname(target))
-            moves.append((os.path.join(cleanup.enter_context(aside), name), target))
-        folder = os.path.dirname(moves[0][0])
+            # Such as /dev/null or a pipe, which is written to and never replaced.
+            is_device = os.path.exists(given) and not os.path.isfile(given)
+            aside = tempfile.TemporaryDirectory(prefix=".export-", dir=None if is_device else os.path.dirname(target))
+            new = os.path.join(cleanup.enter_context(aside), name)
+            (copies if is_device else moves).append((new, given if is_device else target))
+        folder = os.path.dirname((moves + copies)[0][0])
         write(folder)
-        for new, target in moves:
+        for new, target in moves + copies:
             shutil.move(os.path.join(folder, os.path.basename(new)), new)
             if os.path.isfile(target):
                 shutil.copymode(target, new)
-        _move_in(moves)
+        for new, device in copies:
+            with open(new, "rb") as source, open(device, "wb") as sink:
+                shutil.copyfileobj(source, sink)
+        if moves:
+            _move_in(moves)
 
 
 def _move_in(moves: list[tuple[str, str]]) -> None:
