@@ -15,6 +15,7 @@ def flavours_in_use():
     import kernels as k
 
     k.compile_scale().export_to_c(".", "k")
+    k.load_module("k.o")
     return re.findall(r"[./]cu(1\d)[./]", " ".join(k.mapped("_cutlass_ir.") + k.mapped("libcute_dsl_runtime")))
 
 

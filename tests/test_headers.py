@@ -19,7 +19,8 @@ def test_the_kernel_gets_what_c_sends():
         @k.cute.jit
         def echo(before: k.cutlass.Int8, t: k.cute.Tensor, after: k.Int64):
             for i in k.cutlass.range_constexpr(len(t.shape)):
-                k.show(k.Int64(t.shape[i]), k.Int64(t.stride[i]), k.Int64(before), after).launch(**k.ONE_THREAD)
+                # Sums, since 4.9.0 drops kernel arguments that are constant or equal.
+                k.show(after + t.shape[i], t.stride[i] - after, k.Int64(before), after).launch(**k.ONE_THREAD)
 
         widths = st.sampled_from([None, 32, 64])
 
@@ -46,7 +47,7 @@ def test_the_kernel_gets_what_c_sends():
                     return k_Kernel_Module_Load(&module) || cute_dsl_k_wrapper(&module, -3, &t, 99);
                 }}"""
             c_tools.link_with_stand_in(source, "k.o", "-Werror", "-Wmissing-braces")
-            expected = [f"sm_90a: {shape} {stride} -3 99" for shape, stride in zip(*values, strict=True)]
+            expected = [f"sm_90a: {shape + 99} {stride - 99} -3 99" for shape, stride in zip(*values, strict=True)]
             got = sh("./main").stdout.splitlines()
             assert got == expected, (got, expected)
 

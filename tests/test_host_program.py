@@ -75,7 +75,7 @@ def test_native_handlers_and_the_signal_stack_survive_exports_from_threads():
             same_stacks = list(pool.map(export, "abc"))
         return same_stacks, before == state()
 
-    assert fresh(scenario).value == ([True] * 3, True)
+    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == ([True] * 3, True)
 
 
 def test_a_handler_set_during_the_export_stays():

@@ -44,6 +44,7 @@ def test_a_worker_uses_its_own_runtime_whatever_the_launcher_left(on_the_cluster
         import kernels as k
 
         k.compile_scale().export_to_c(".", "k")
+        k.load_module("k.o")
         return "SLURM_JOB_ID" in os.environ, k.mapped("libcute_dsl_runtime")
 
     stock = Venv(tmp_path / "launcher")

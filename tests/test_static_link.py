@@ -38,7 +38,8 @@ def test_errors_are_those_of_the_shared_runtime(checks):
         return [run.stdout for run in runs]
 
     # Stock's objects take their two reporters from the shared runtime, and all else from the archive.
-    fresh(export_two, CUTE_DSL_COMPILER_OPT=checks, **STOCK)
+    # From 4.9.0 the reporters are NVIDIA's in any case, and stock refuses the option.
+    fresh(export_two, CUTE_DSL_COMPILER_OPT=checks, **STOCK if RELEASE < "4.9" else {})
     source = tvm_ffi_caller("one", "two")
     link_with_stand_in(source, "one.o", "two.o", ARCHIVE, RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}", *TVM_FFI)
     expected = outputs()

@@ -157,6 +157,13 @@ FIXES = (
         bug=3635,
     ),
     Fix(
+        name="launch-check",
+        subject="Accept debug{launch-check} again",
+        symptom="With debug{launch-check}, a compile fails with 'Options were provided for inactive pipeline(s)'.",
+        cause="The option is taken for those of a pass pipeline named 'debug'.",
+        targets=(Target(_COMPILER, "_extract_pipeline_option_groups", "leaving_debug_alone", _FROM_4_9_0),),
+    ),
+    Fix(
         name="arch",
         subject="Treat an empty CUTE_DSL_ARCH as unset, and announce a guessed arch",
         symptom="An empty or quoted CUTE_DSL_ARCH fails the compile. With no GPU and no arch, the build is "

@@ -1,19 +1,17 @@
 """A signal handler still runs after an export."""
 
-import signal
 import unittest
 
-from fixes_support import ScratchTestCase, compile_store
+from fixes_support import ScratchTestCase
 
 
 class TestSignals(ScratchTestCase):
     def test_checkpoint_handler(self):
-        received = []
-        previous = signal.signal(signal.SIGUSR1, lambda number, _: received.append(number))
-        self.addCleanup(signal.signal, signal.SIGUSR1, previous)
-        self.header_of(compile_store())
-        signal.raise_signal(signal.SIGUSR1)
-        self.assertEqual(received, [signal.SIGUSR1])
+        code = (
+            "import signal; signal.signal(signal.SIGUSR1, lambda *_: print('checkpoint')); "
+            "compile_store().export_to_c('.', 'k'); signal.raise_signal(signal.SIGUSR1)"
+        )
+        self.assertEqual(self.run_python(code, CUTE_DSL_ARCH="sm_80").stdout, "checkpoint\n")
 
 
 if __name__ == "__main__":
