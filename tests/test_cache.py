@@ -125,7 +125,7 @@ def test_linked_libraries_and_our_version_are_in_the_key():
 
 
 def test_the_compilers_bytes_are_in_the_key(copy_of_venv):
-    _, code = fresh(compile_once).value
+    _, code = fresh(compile_once, python=copy_of_venv.python).value
     for record in copy_of_venv.site.glob("nvidia_cutlass_dsl*/RECORD"):
         os.utime(record, (0, 0))  # Older than the compiler, whose bytes are then read, and give the same key.
     assert fresh(compile_once, python=copy_of_venv.python).value == (0, code)

@@ -44,7 +44,7 @@ def test_errors_are_those_of_the_shared_runtime(checks):
     link_with_stand_in(source, "one.o", "two.o", ARCHIVE, RUNTIME, f"-Wl,-rpath,{RUNTIME.parent}", *TVM_FFI)
     expected = outputs()
     assert expected[0] == "sm_90a: 5 6 7 8\n" * 2
-    assert ("CUDADialectError: CUDA Error Code: 719" if RELEASE >= "4.7" else "played") in expected[1]
+    assert expected[1] == "CUDADialectError: CUDA Error Code: 719\n" * 2
     assert ("block=5000,1,1" in expected[2]) == bool(checks)
 
     fresh(export_two, CUTE_DSL_COMPILER_OPT=checks)

@@ -67,6 +67,7 @@ def test_ctrl_c_during_the_dump():
 
         import kernels as k
 
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
         compiled = k.compile_scale()
         compiled.dump_to_object = lambda prefix: signal.raise_signal(signal.SIGINT)
         try:
