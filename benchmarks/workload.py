@@ -1,6 +1,7 @@
 """One measurement in one process, printed as JSON. compare.py runs this."""
 
 import ctypes
+import gc
 import json
 import resource
 import sys
@@ -44,6 +45,7 @@ def kernel(name, checkout):
 def compile_and_export(name, checkout):
     arguments, arch = kernel(name, checkout)
     traced = []
+    gc.collect()  # Or the full collection that the import has made due falls in one side's time by chance.
     start = time.perf_counter()
     compiled = cute.compile(
         *arguments,
