@@ -1,9 +1,9 @@
 """`cutlass-dsl-fixed config`: aot_config's answers and a few more, without importing `cutlass`."""
 
-import argparse
 import os
 import shlex
 import sys
+from types import SimpleNamespace
 
 from .._fixes import __version__
 from .._fixes.installation import InstallationError
@@ -20,22 +20,32 @@ _QUESTIONS = {
 }
 
 
-def main(arguments: list[str]) -> int:
+def _parse(arguments: list[str]) -> SimpleNamespace:
+    switches = {f"--{name.replace('_', '-')}": name for name in (*_QUESTIONS, "with_tvm_ffi")}
+    options = SimpleNamespace(target="", **{name: flag in arguments for flag, name in switches.items()})
+    # The usual call has nothing to parse, and argparse is slow to load.
+    if set(arguments) <= set(switches) and any(getattr(options, question) for question in _QUESTIONS):
+        return options
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="cutlass-dsl-fixed config",
         description="Print flags for compiling and linking exported kernels, one line for each question.",
-        # A fixed width spares argparse its slow import of shutil.
-        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
     )
     for question, meaning in _QUESTIONS.items():
         parser.add_argument(f"--{question}", action="store_true", help=meaning)
     parser.add_argument("--with-tvm-ffi", action="store_true", help="add TVM-FFI to --cflags, --libs and --static")
     parser.add_argument("--target", default="", metavar="TRIPLE", help="link for another host, against a stub")
-    options = parser.parse_args(arguments)
-    asked = [question for question in _QUESTIONS if getattr(options, question)]
-    if not asked:
+    parser.parse_args(arguments, options)
+    if not any(getattr(options, question) for question in _QUESTIONS):
         parser.print_help()
-        return 1
+        sys.exit(1)
+    return options
+
+
+def main(arguments: list[str]) -> int:
+    options = _parse(arguments)
+    asked = [question for question in _QUESTIONS if getattr(options, question)]
     if options.static:
         asked = [question for question in asked if question not in ("ldflags", "libs")]
     try:
@@ -49,7 +59,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _answer(question: str, runtime: Runtime, options: argparse.Namespace) -> str:
+def _answer(question: str, runtime: Runtime, options: SimpleNamespace) -> str:
     flavour = runtime.choice.flavour
     if question == "version":
         return f"{__version__} (CuTe DSL {runtime.installation.release}, cu{flavour})"
