@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from .._fixes import __version__
 from .._fixes.installation import InstallationError
-from .._fixes.link_flags import library_flags
+from .._fixes.link_flags import is_native, library_flags
 from ..linking import SYSTEM_LIBRARIES, Runtime, required_toolkit, static_runtime, tvm_ffi_file
 
 _QUESTIONS = {
@@ -77,7 +77,7 @@ def _answer(question: str, runtime: Runtime, options: SimpleNamespace) -> str:
     if question == "cflags":
         folders = [os.path.join(os.path.dirname(os.path.dirname(archive)), "include"), toolkit.include]
         return shlex.join(f"-I{folder}" for folder in folders + ([tvm_ffi_file("include")] if tvm_ffi else []))
-    if options.target.partition("-")[0] not in ("", os.uname().machine):
+    if not is_native(options.target):
         raise InstallationError(f"the static runtime for {options.target} is only in NVIDIA's wheel for that host.")
     tvm_flags = [f"-L{os.path.dirname(tvm_ffi)}", "-ltvm_ffi"] if tvm_ffi else []
     return shlex.join([archive, f"-L{toolkit.libraries}", "-lcudart_static", *tvm_flags, *SYSTEM_LIBRARIES])

@@ -13,6 +13,8 @@ import sys
 import warnings
 from typing import Any
 
+from .._fixes.messages import without_colours
+
 
 def _tell(**event: str) -> None:
     print(f"\ntrial: {json.dumps(event)}", flush=True)
@@ -60,7 +62,7 @@ def main(folder: str, *flags: str) -> None:
         try:
             steps[name]()
         except Exception as error:
-            text = re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip()
+            text = without_colours(str(error)).strip()
             _tell(step=name, outcome=f"{type(error).__name__}: {text}")
             return
         _tell(step=name, outcome="ok")

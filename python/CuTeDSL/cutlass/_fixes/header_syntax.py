@@ -9,7 +9,7 @@ from typing import Any
 
 from .c_names import parameter_names, shielded_from_macros
 from .c_parameters import Describe, Description, by_parameter, is_algebra
-from .messages import user_error
+from .messages import user_error, without_colours
 
 _WRAPPERS_OWN_NAMES = {"args", "int32_t", "module", "ret"}
 _BFLOAT = "cute_dsl_bfloat16_t"
@@ -115,7 +115,7 @@ def c_signature(generator: Any, execution_args: Any, described: Any, own_names: 
 
 def _reason(report: str) -> str:
     """The cause alone, out of the DSL's rendered report, which calls an unsupported type a bug."""
-    plain = re.sub(r"\x1b\[[\d;]*m", "", report)
+    plain = without_colours(report)
     found = re.search(r"^\s*(?:Detail|error): (.*?)(?=\n\s*\n|\n\s*suggestion:|\Z)", plain, re.MULTILINE | re.DOTALL)
     if not found:
         return plain

@@ -11,9 +11,12 @@ def library_flags(runtime: str, tvm_ffi: str | None, target: str = "") -> list[s
     flags = [link_flag(runtime)]
     if tvm_ffi:
         # Another target's libtvm_ffi comes from the user's sysroot.
-        is_native = target.partition("-")[0] in ("", os.uname().machine)
-        flags += [f"-L{os.path.dirname(tvm_ffi)}"] * is_native + [link_flag(tvm_ffi)]
+        flags += [f"-L{os.path.dirname(tvm_ffi)}"] * is_native(target) + [link_flag(tvm_ffi)]
     return flags
+
+
+def is_native(target: str) -> bool:
+    return target.partition("-")[0] in ("", os.uname().machine)
 
 
 def link_flag(library: str) -> str:

@@ -1,6 +1,7 @@
 """Text to and from the user: settings as they are typed, warnings and errors."""
 
 import os
+import re
 import warnings
 
 _warned: set[str] = set()
@@ -13,6 +14,11 @@ class CuteDSLFixWarning(RuntimeWarning):
 def unquoted(text: str) -> str:
     """Text without the blanks, carriage returns and quotes that env files leave round it."""
     return text.strip("\"' \t\r\n")
+
+
+def without_colours(text: str) -> str:
+    """The DSL colours its errors whether or not they go to a terminal."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
 
 
 def setting(variable: str) -> str:
