@@ -6,7 +6,7 @@ import re
 
 from .._fixes.runtime.installation import Installation
 from ..releases import RELEASES, is_known, known_as
-from . import cache, compiling, export, header, language, process, runtime
+from . import cache, compiling, export, header, language, process, runtime, values
 from .rows import Fix, Target
 
 __all__ = ["FIXES", "RELEASES", "Fix", "State", "Target", "is_known", "is_patched_in", "known_as", "state_of"]
@@ -27,7 +27,7 @@ def _innermost_first(fixes: list[Fix]) -> tuple[Fix, ...]:
 
 
 FIXES = _innermost_first(
-    [*runtime.ROWS, *language.ROWS, *compiling.ROWS, *process.ROWS, *header.ROWS, *export.ROWS, *cache.ROWS]
+    [row for topic in (runtime, values, language, compiling, process, header, export, cache) for row in topic.ROWS]
 )
 
 
