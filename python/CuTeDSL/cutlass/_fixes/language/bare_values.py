@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .retyped import is_unsigned
+from ..traced.casts import is_unsigned
 
 
 def negate_the_truth_value(not_: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,69 +1,72 @@
-"""A 64-bit extent or coordinate stays 64 bits wide. The native code that unpacks a tuple casts each to Int32."""
+"""A 64-bit extent is exact where it is widened, and a call is refused where it is used as 32 bits and does not fit.
 
-import copy
+The native code that unpacks a tuple casts each number to Int32. It stays an Int32, and a pass mends its uses.
+"""
+
 import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
-from ..support.messages import warn_once
-from ..support.rebind import with_globals
-from .retyped import WIDE, notes, widened
+from ..traced import notes
+from ..traced.notes import Note
+from ..traced.passes import open_a_trace, run_the_passes
+from ..traced.status import DOES_NOT_FIT
 
-_NARROW = "narrow"  # This trace keeps stock's casts.
+__all__ = ["open_a_trace", "run_the_passes"]
 
 
-def keep_64_bits(unpack: Callable[..., Any]) -> Callable[..., Any]:
+def note_each_cut(unpack: Callable[..., Any]) -> Callable[..., Any]:
+    """Here, since in the IR such a cut looks like an `Int32(...)` that the program wrote."""
+
     @functools.wraps(unpack)
     def replacement(t: Any, **where: Any) -> Any:
         unpacked = unpack(t, **where)
-        return unpacked if type(unpacked) is int else _restored(unpacked)
+        if type(unpacked) is not int and notes.current():
+            _note_cuts_in(unpacked)
+        return unpacked
 
     return replacement
 
 
-def trace_again_as_stock_does(trace: Callable[..., Any]) -> Callable[..., Any]:
-    """`mixed-types` cannot reconcile everything: inline PTX may take only 32 bits, and a layout has one type."""
-
-    @functools.wraps(trace)
-    def replacement(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, **kwargs: Any) -> Any:
-        kernels = copy.copy(self.kernel_info), self.num_kernels
-        try:
-            return trace(self, ir, func, funcBody, *args, **kwargs)
-        except Exception as error:
-            if not (WIDE in notes() and re.search("i64|Int64|STRUCTURE_CHANGED", str(error))):
-                raise
-        self.kernel_info, self.num_kernels = kernels
-        notes().clear()
-        notes()[_NARROW] = True
-        traced = trace(self, ir, func, funcBody, *args, **kwargs)
-        warn_once(
-            f"`{funcBody.__name__}` compiles only with its 64-bit extents and strides cut to 32 bits, so it is wrong "
-            "where one reaches 2**31. Write Int32(...) round each that meets code which takes only 32 bits."
-        )
-        return traced
-
-    return replacement
-
-
-def _restored(item: Any) -> Any:
+def _note_cuts_in(item: Any) -> None:
     if type(item) is tuple:
-        return tuple([each if type(each) is int else _restored(each) for each in item])
-    if type(item).__name__ != "Int32" or _NARROW in notes():
-        return item
-    from cutlass.cute.core import IntValue
+        for each in item:
+            if type(each) is not int:
+                _note_cuts_in(each)
+    elif type(item).__name__ == "ScaledBasis":
+        _note_cuts_in(item.value)
+    elif _is_a_cut(value := getattr(item, "value", item)):
+        notes.add(Note.CUT, value)
 
-    cast: Any = getattr(item.value, "owner", None)
-    return widened(IntValue(cast.operands[0])) if getattr(cast, "name", "") == "arith.trunci" else item
+
+def _is_a_cut(value: Any) -> bool:
+    return getattr(getattr(value, "owner", None), "name", "") == "arith.trunci"
 
 
-def take_a_64_bit_index(get_coordinate: Any) -> Callable[..., Any]:
-    @functools.wraps(get_coordinate)
-    def replacement(self: Any, idx: Any, **where: Any) -> Any:
-        from cutlass.cutlass_dsl import Int64, dsl_user_op
+def note_a_cast_to_unsigned(int_to_int: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(int_to_int)
+    def replacement(a: Any, dst_elem_type: Any, **where: Any) -> Any:
+        result = int_to_int(a, dst_elem_type, **where)
+        if result is a and not dst_elem_type.signed and (trace := notes.current()) and Note.CUT in trace.kinds:
+            return notes.through(Note.CUT_AS_UNSIGNED, a) if _is_a_cut(a) else a
+        return result
 
-        if isinstance(idx, Int64) and "i64" in str(self.type).partition(":")[0]:
-            return dsl_user_op(with_globals(get_coordinate.__wrapped__, Int32=Int64))(self, idx, **where)
-        return get_coordinate(self, idx, **where)
+    return replacement
+
+
+def put_the_status_in_words(initialise: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(initialise)
+    def replacement(self: Any, error_code: int, error_name: Any, *args: Any, **kwargs: Any) -> None:
+        from cutlass.base_dsl.common import DSLBaseError
+
+        if error_code != DOES_NOT_FIT:
+            return initialise(self, error_code, error_name, *args, **kwargs)
+        self._error_code, self._error_name = error_code, error_name
+        DSLBaseError.__init__(
+            self,
+            "An extent or stride of this call does not fit in 32 bits, and the function uses it as an Int32.",
+            error_code=error_code,
+            suggestion="Write Int64(t.shape[0]) or Int64(t.stride[0]) where it is read, and compute with that.",
+        )
 
     return replacement
