@@ -146,3 +146,23 @@ def test_a_library_with_no_function_for_its_archs(flags):
     body = "return DEMO_HAS_THOR || demo_load() || demo_thor_load() != 209;"
     link_with_stand_in(f'#include "out/demo.h"\nint main(void) {{ {body} }}', "out/libdemo.a", *TVM_FFI)
     sh("./main")
+
+
+def test_an_extent_that_would_be_cut_has_a_status_and_words():
+    write_spec("""
+        from cutlass.cute.runtime import make_fake_compact_tensor
+
+        @k.cute.jit
+        def halves(x):
+            k.cute.printf("{}", x.shape[0] // 2)
+
+        @aot.export
+        def half(arch):
+            return halves, (make_fake_compact_tensor(k.Float32, (k.cute.sym_int64(),), assumed_align=4),)
+    """)
+    build()
+    fits, too_long = (f"demo_half(&(demo_half_x_t){{0, {{{n}}}}})" for n in (8, 2**32 + 8))
+    assert make_calls([fits, too_long]) == [
+        "4 0",
+        "20032 demo_half: an extent does not fit in 32 bits. Read it as Int64(t.shape[0]) in the kernel",
+    ]

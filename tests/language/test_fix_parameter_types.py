@@ -1,7 +1,6 @@
-"""Give a scalar parameter the type that its annotation names.
+"""Read a parameter as unsigned where its annotation says so.
 
-Symptom: A `Uint32` parameter that is given a Python int is signed inside the function, and an `Int64` one that is
-given an `Int32` has 32 bits.
+Symptom: A `Uint32` parameter that is given a Python int is signed inside the function.
 
 Cause: The traced value takes its type from the argument, and not from the annotation.
 """

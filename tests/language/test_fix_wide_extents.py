@@ -1,4 +1,4 @@
-"""Keep 64-bit extents and coordinates 64 bits wide.
+"""Make a 64-bit extent exact where it is widened, and refuse a call that would cut it.
 
 Symptom: A 64-bit extent of 5,000,000,000 reads as 705,032,704 from `shape`.
 

@@ -23,6 +23,7 @@ enum {
     DISPATCH_INVALID_VALUE = 1,
     DISPATCH_INVALID_DEVICE = 101,
     DISPATCH_NO_IMAGE = 209,
+    DISPATCH_DOES_NOT_FIT = 20032, /* From the function's own check, and none of CUDA's. */
 };
 
 struct _dispatch_image {
@@ -56,7 +57,10 @@ __attribute__((noinline, cold, format(printf, 1, 2))) static int32_t _dispatch_r
 }
 
 static inline int32_t _dispatch_report(const char *name, int32_t status) {
-    if (status) _dispatch_refuse("%s: CUDA error %d (%s)", name, (int)status, _dispatch_error_name(status));
+    if (status == DISPATCH_DOES_NOT_FIT)
+        _dispatch_refuse("%s: an extent does not fit in 32 bits. Read it as Int64(t.shape[0]) in the kernel", name);
+    else if (status)
+        _dispatch_refuse("%s: CUDA error %d (%s)", name, (int)status, _dispatch_error_name(status));
     return status;
 }
 

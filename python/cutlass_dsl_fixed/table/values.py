@@ -41,6 +41,7 @@ ROWS = (
     _changes_results(
         "loop-bounds",
         Target("cutlass.base_dsl.ast_helpers", "loop_selector", "note_unsigned_bounds", takes="start, stop, step, ..."),
+        Target("cutlass.base_dsl.ast_preprocessor", "DSLPreprocessor._handle_negative_step", "widen_narrow_bounds"),
         Target(_CUTLASS, "for_generate", "note_unsigned_bounds", takes="start, stop, step, ..."),
         needs=("unsigned-operators",),
     ),

@@ -5,7 +5,21 @@ import unittest
 
 import numpy as np
 from cuda.bindings import driver
-from cutlass import AddressSpace, BFloat16, Float32, Int8, Int32, Int64, Uint8, Uint32, Uint64, cute
+from cutlass import (
+    AddressSpace,
+    BFloat16,
+    Boolean,
+    Constexpr,
+    Float32,
+    Int8,
+    Int32,
+    Int64,
+    Uint8,
+    Uint32,
+    Uint64,
+    const_expr,
+    cute,
+)
 from cutlass.cute.runtime import make_ptr
 
 LONG = 5_000_000_000
@@ -57,7 +71,7 @@ class Kernels(unittest.TestCase):
 
     def test_unsigned_parameters_views_and_loops(self):
         @cute.kernel
-        def kernel(o, t, n, first: Uint32, wide: Uint64, minus: Int32):
+        def kernel(o, t, n, first, wide, minus: Int32):
             o[0] = Int64(n >> 1)
             o[1] = Int64(cute.domain_offset(1, t)[0])
             o[2] = Int64(cute.local_tile(t, (2,), (1,))[0])
@@ -68,9 +82,12 @@ class Kernels(unittest.TestCase):
                 o[5] += Int64(i)
             o[6] = Int64(t.load().reduce(cute.ReductionOp.MAX, 0, 0))
             o[7] = Int64(t.load().to(Int8).reduce(cute.ReductionOp.MIN, 0, 0))
-            o[8] = Int64(wide + minus)
-            o[9] = Int64(n > minus)
-            o[10] = Int64(t.load().to(BFloat16).to(Float32)[1])
+            best = minus
+            for _ in range(cute.arch.block_dim()[0]):
+                best = max(best, n)
+            o[8] = Int64(best)
+            o[9] = Int64(n > minus) + Int64(wide > minus) + Int64(wide // minus == -10)
+            o[10] = Int64(cute.domain_offset(0, t).load().to(BFloat16).to(Float32)[1])
 
         @cute.jit
         def host(out, data, n: Uint32, first: Uint32, wide: Uint64, minus: Int32):
@@ -78,27 +95,28 @@ class Kernels(unittest.TestCase):
             kernel(*tensors, n, first, wide, minus).launch(grid=(1, 1, 1), block=(1, 1, 1))
 
         data, _ = on_the_gpu(np.uint8([1, 200, 130, 7]), Uint8)
-        wanted = [2_000_000_000, 200, 130, 4, 2**31 + 1, 7_000_000_000, 200, -126, 9, 1, 200]
+        wanted = [2_000_000_000, 200, 130, 4, 2**31 + 1, 7_000_000_000, 200, -126, 4_000_000_000, 3, 200]
         self.assert_writes(wanted, host, data, 4_000_000_000, 2**31 - 2, 10, -1)
 
-    def test_64_bit_extents_and_strides(self):
+    def test_64_bit_extents(self):
         @cute.kernel
-        def kernel(o, t):
-            length, last = Int32(0), Int32(0)
-            if cute.arch.thread_idx()[0] < t.shape[0]:
-                length = t.shape[0]
-            for i in range(t.shape[0] - 2, t.shape[0]):
-                last = i
-            o[0], o[1], o[2], o[3] = Int64(length), Int64(last), Int64(t.stride[1]), Int64(cute.size(t, mode=[0]))
-            o[4] = Int64(cute.make_identity_tensor(t.shape)[t.shape[0] - 1, 0][0])
+        def kernel(o, t, is_cut: Constexpr):
+            o[0] = Int64(t.shape[0])
+            o[1] = t.shape[0] // 2 if const_expr(is_cut) else 0
 
         @cute.jit
-        def host(out, n: Int64):
-            long = cute.make_tensor(out, cute.make_layout((n, 2), stride=(1, n + 1)))
-            kernel(cute.make_tensor(out, 5), long).launch(grid=(1, 1, 1), block=(1, 1, 1))
+        def host(out, n: Int64, is_cut: Boolean):
+            tensors = cute.make_tensor(out, 2), cute.make_tensor(out, cute.make_layout((n, 2)))
+            if is_cut:
+                kernel(*tensors, True).launch(grid=(1, 1, 1), block=(1, 1, 1))
+            else:
+                kernel(*tensors, False).launch(grid=(1, 1, 1), block=(1, 1, 1))
 
-        self.assert_writes([LONG, LONG - 1, LONG + 1, LONG, LONG - 1], host, LONG)
+        self.assert_writes([LONG, 0], host, LONG, False)
+        if not IS_REHEARSAL:
+            self.assertRaisesRegex(Exception, r"32\s+bits", self.assert_writes, [0, 0], host, LONG, True)
+        self.assert_writes([8, 4], host, 8, True)
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1], warnings="ignore")

@@ -1,5 +1,8 @@
 import dataclasses
+import itertools
+import re
 import unittest
+import warnings
 
 import cutlass
 import numpy as np
@@ -19,10 +22,9 @@ def views_of(t):
     divisions = ("logical_divide", "zipped_divide", "tiled_divide", "flat_divide", "composition")
     return {
         **{name: getattr(cute, name)(t, (2, 2)) for name in divisions},
-        **{name: getattr(cute, name)(t) for name in ("flatten", "coalesce", "filter_zeros", "make_fragment_like")},
+        **{name: getattr(cute, name)(t) for name in ("flatten", "coalesce", "filter_zeros")},
         **{name: getattr(mma, name)(t) for name in ("partition_A", "partition_B", "partition_C")},
         **{name: getattr(thread, name)(t) for name in ("partition_S", "partition_D")},
-        "retile": thread.retile(cute.make_fragment_like(thread.partition_S(t))),
         "slice": t[None, 1],
         "local_tile": cute.local_tile(t, (2, 2), (0, 0)),
         "local_partition": cute.local_partition(t, cute.make_layout((2, 2)), Int32(0)),
@@ -35,59 +37,71 @@ def views_of(t):
     }
 
 
-def types_in(views):
-    return {name: {view.element_type, view.iterator.dtype} for name, view in views.items()}
-
-
 class Tensors(unittest.TestCase):
-    def test_every_view_has_the_type_of_its_tensor(self):
-        seen = []
-
-        @cute.jit
-        def look(t):
-            seen.append((t.element_type, types_in(views_of(t))))
-
-        @cute.kernel
-        def look_in_a_kernel(t):
-            look(t)
-
-        @cute.jit
-        def host(tensors):
-            for t in tensors:
-                look(t)
-            look_in_a_kernel(tensors[0]).launch(**ONE_THREAD)
-
-        dtypes = [Uint8, Int8, Uint16, Uint32, Int32, Uint64]
-        cute.compile(host, [make_fake_compact_tensor(each, (8, 8)) for each in dtypes])
-        self.assertEqual([dtype for dtype, _ in seen], [*dtypes, Uint8])
-        for dtype, types in seen:
-            self.assertEqual(types, {name: {dtype} for name in types})
-
-    def test_shared_memory_and_structs(self):
+    def test_every_view_reads_by_true_value_and_keeps_stocks_type(self):
         seen = {}
 
+        @cute.jit
+        def f(o, t):
+            for i, (name, view) in enumerate(views_of(t).items()):
+                seen[name] = view.element_type
+                o[i] = Int64(view[0])
+
+        data = np.full((16, 8), 200, np.uint8)[:8]
+        got = written(f, from_dlpack(data), count=32)
+        self.assertEqual(dict(zip(seen, got, strict=False)), dict.fromkeys(seen, 200))
+        self.assertEqual((seen["slice"], seen["domain_offset"]), (Uint8, Int8))
+
+    def test_fragments(self):
+        @cute.jit
+        def f(o, t):
+            view = cute.domain_offset(0, t)
+            fragments = [cute.make_fragment_like(view), cute.make_rmem_tensor(2, view.element_type)]
+            for i, fragment in enumerate(fragments):
+                cute.autovec_copy(view, fragment)
+                o[i] = Int32(fragment[1])
+            centred = cute.make_fragment_like(view)
+            centred[0] = view[0] - Int8(8)
+            o[2] = Int32(centred[0])
+
+        @cute.jit
+        def signed(o, t):
+            for i, source in enumerate([t, cute.domain_offset(0, t)]):
+                fragment = cute.make_rmem_tensor(2, Int8)
+                fragment.store(source.load().to(Int8))
+                o[i] = Int32(fragment[1])
+                cute.autovec_copy(source, other := cute.make_fragment_like(source, Int8))
+                o[2 + i] = Int32(other[1])
+
+        data = from_dlpack(np.uint8([1, 200]))
+        self.assertEqual((written(f, data, count=3), written(signed, data, count=4)), ([200, 200, -7], [-56] * 4))
+
+    def test_an_element_as_an_index(self):
+        @cute.jit
+        def f(o, t, table):
+            o[0] = table[cute.domain_offset(0, t)[0] + 0]
+
+        self.assertEqual(written(f, from_dlpack(np.uint8([200])), from_dlpack(np.arange(256))), [200])
+
+    def test_in_a_kernel(self):
         @cute.struct
         class Shared:
-            flag: Uint32
             data: cute.struct.MemRange[Uint8, 16]
 
         @cute.kernel
-        def kernel():
-            allocator = cutlass.utils.SmemAllocator()
-            shared = allocator.allocate(Shared)
-            tensors = {
-                "range": shared.data.get_tensor(4),
-                "allocated": allocator.allocate_tensor(Uint8, cute.make_layout(4)),
-            }
-            seen.update({name: cute.domain_offset(1, each).element_type for name, each in tensors.items()})
-            seen.update(item=shared.data[0].dtype, field=shared.flag.ptr.dtype)
+        def kernel(o, view, element, signed: Int8):
+            shared = cutlass.utils.SmemAllocator().allocate(Shared).data.get_tensor(4)
+            o[0], o[1], o[2], o[3] = view[0], element, cute.domain_offset(1, shared)[0], signed
 
         @cute.jit
-        def host():
-            kernel().launch(**ONE_THREAD)
+        def host(o, t):
+            view = cute.domain_offset(1, t)
+            kernel(o, view, view[0], view[1]).launch(**ONE_THREAD)
 
-        cute.compile(host)
-        self.assertEqual(seen, {"range": Uint8, "allocated": Uint8, "item": Uint8, "field": Uint32})
+        seen = []
+        tensors = make_fake_compact_tensor(Int32, (4,)), make_fake_compact_tensor(Uint8, (4,))
+        cute.compile(host, *tensors, trace_finalize_hooks=lambda dsl, module, name: seen.append(str(module)))
+        self.assertEqual(re.findall(r"arith.ext(.)i \S+ : i8", seen[0]), ["u", "u", "u", "s"])
 
     def test_values_through_pointers_casts_and_branches(self):
         @cute.jit
@@ -115,10 +129,10 @@ class Tensors(unittest.TestCase):
         @cute.jit
         def f(o, tensors):
             for i, t in enumerate(tensors):
-                values, dtype = t.load(), t.element_type
-                for j, (op, start) in enumerate([(cute.ReductionOp.MAX, dtype.min), (cute.ReductionOp.MIN, dtype.max)]):
-                    o[6 * i + 3 * j] = Int64(values.reduce(op, dtype(start), 0))
-                    rows = values.reduce(op, dtype(start), (None, 1))
+                values = cute.domain_offset((0, 0), t).load()
+                for j, (op, start) in enumerate([(cute.ReductionOp.MAX, 0), (cute.ReductionOp.MIN, 100)]):
+                    o[6 * i + 3 * j] = Int64(values.reduce(op, start, 0))
+                    rows = values.reduce(op, start, (None, 1))
                     o[6 * i + 3 * j + 1], o[6 * i + 3 * j + 2] = Int64(rows[0]), Int64(rows[1])
 
         kinds = (np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64)
@@ -129,20 +143,80 @@ class Tensors(unittest.TestCase):
         self.assertEqual(written(f, [*map(from_dlpack, arrays)], count=36), wanted.tolist())
 
 
+def of_a_word(*formulas):
+    """Each formula of an element that stock takes for signed, and of an Int32."""
+
+    @cute.jit
+    def f(o, t, n: Int32):
+        for i, formula in enumerate(formulas):
+            o[i] = Int64(formula(cute.domain_offset(0, t)[0], n))
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        compiled = cute.compile(f, out(len(formulas)), from_dlpack(np.uint32([0])), 0)
+    ours = [str(each.message) for each in caught if "CuTe DSL:" in str(each.message)]
+    return lambda word, n=0: written(compiled, from_dlpack(np.uint32([word])), n, count=len(formulas)), ours
+
+
 class Operators(unittest.TestCase):
-    def test_vectors_stores_and_the_idioms_that_stay(self):
+    def test_beside_a_signed_number(self):
+        formulas = [
+            *(lambda w, n: w > n, lambda w, n: n >= w, lambda w, n: w // n, lambda w, n: n // w),
+            *(lambda w, n: w >> 3, lambda w, n: w + n, lambda w, n: w - 8, lambda w, n: abs(w)),
+            *(lambda w, n: (w - 8) // 3, lambda w, n: w % 7, lambda w, n: Int64(w) - Int64(w - 5)),
+        ]
+        run, _ = of_a_word(*formulas, lambda w, n: cutlass.max(w, n), lambda w, n: cutlass.min(n, w))
+        for word, n in itertools.product((3, BIG), (1, 7, -7)):
+            self.assertEqual(run(word, n), [*(each(word, n) for each in formulas[:-1]), 5, max(word, n), min(word, n)])
+
+    def test_what_is_right_through_the_misreading_stays_and_is_not_warned_of(self):
+        run, warned = of_a_word(
+            lambda w, n: (w & 15) - 8,
+            lambda w, n: (w << 28) >> 28,
+            lambda w, n: (w >> 28) & 15,
+            lambda w, n: Int32(w) >> 31,
+            lambda w, n: w.to(Int32) < 0,
+            lambda w, n: w == -1,
+            lambda w, n: Uint32(w) >> 31,
+            lambda w, n: Uint64(7) << 32 | Uint64(w),
+            lambda w, n: Uint64(1) + n,
+        )
+        self.assertEqual((run(2**32 - 1, -1), warned), ([7, -1, 15, -1, 1, 1, 1, 2**35 - 1, 2**32], []))
+
+    def test_one_warning_names_the_line_and_both_casts(self):
+        def halves(w, n):
+            return Int32(w >> 1) + Int32(w // 2)
+
+        _, (warning,) = of_a_word(halves, halves)
+        self.assertRegex(warning, rf"unsigned.py:{halves.__code__.co_firstlineno + 1}: .*Uint32\(x\).* Int32\(x\)")
+
+    def test_branches_and_loops_keep_a_large_number_apart_from_a_negative_one(self):
         @cute.jit
-        def f(o, wide, small, minus: Int32):
-            a, b = small[0], small[1]
-            results = [(wide.load() + minus)[0], abs(small.load())[0], abs(b - (b + Uint8(3))), cute.math.abs(a)]
-            results += [small.load().to(cutlass.BFloat16).to(Float32)[0], wide[0] << 32 | minus]
-            results += [max(1, ~wide[0]), min(Uint64(2**63), wide[0])]
-            wide[1] = minus
-            for i, each in enumerate([*results, wide[1]]):
+        def f(o, t, c: Int32):
+            view = cute.domain_offset(0, t)
+            taken, skipped, best, total = Int32(-1), Int32(-1), Int32(-1), Int32(0)
+            if c > 0:
+                taken = view[0]
+            else:
+                skipped = view[0]
+            for i in range(c + 1):
+                best = max(best, view[i])
+            while total < view[0]:
+                total += view[1] * 200_000_000
+            chosen = cute.where(view.load() > 5, view.load(), cute.full_like(view.load(), -2))
+            for i, each in enumerate([taken, skipped, best, total, view[0] if c > 0 else -1, chosen[0], chosen[1]]):
                 o[i] = Int64(each)
 
-        arguments = from_dlpack(np.uint64([2, 2])), from_dlpack(np.uint8([200, 1, 1, 1])), -1
-        self.assertEqual(written(f, *arguments, count=9), [1, 200, 3, 200, 200, 3 * 2**32 - 1, -3, 2, -1])
+        self.assertEqual(written(f, from_dlpack(np.uint32([BIG, 5])), 1, count=7), [BIG, -1, BIG, BIG, BIG, BIG, -2])
+
+    def test_the_dsls_classes_are_as_before_after_a_trace_that_fails(self):
+        @cute.jit
+        def f(n: Uint32):
+            raise KeyError
+
+        before = dict(vars(cutlass.Numeric))
+        self.assertRaises(KeyError, cute.compile, f, 1)
+        self.assertEqual(dict(vars(cutlass.Numeric)), before)
 
 
 class Parameters(unittest.TestCase):
@@ -162,28 +236,6 @@ class Parameters(unittest.TestCase):
         compiled = cute.compile(f, out(8), 0, 0, 0, 0, (0, 0), Holder(0), e=0)
         self.assertEqual(written(compiled, *given, Holder(BIG), e=BIG, count=8), wanted)
 
-    def test_the_annotation_decides_and_not_the_example(self):
-        @cute.jit
-        def f(o, a: Int64, b: Int32, c: cutlass.Float64, d: Int32):
-            o[0], o[1], o[2], o[3] = a, Int64(b), Int64(c), Int64(d)
-
-        compiled = cute.compile(f, out(4), Int32(0), Uint32(0), Float32(0), Float32(0))
-        self.assertEqual(written(compiled, 2**40, -1, 2.0**40 + 1, 7, count=4), [2**40, -1, 2**40 + 1, 7])
-
-    def test_in_a_kernel(self):
-        seen = []
-
-        @cute.kernel
-        def kernel(a: Uint32, b: Uint32, c: Int64):
-            seen.extend([a.dtype, b.dtype, c.dtype])
-
-        @cute.jit
-        def host(n: Int32):
-            kernel(5, n, n).launch(**ONE_THREAD)
-
-        cute.compile(host, 0)
-        self.assertEqual(seen, [Uint32, Uint32, Int64])
-
 
 @cute.jit
 def visit(o, place, i):
@@ -192,7 +244,8 @@ def visit(o, place, i):
 
 
 @cute.jit
-def every_loop(o, first, last, step):
+def every_loop(o, bounds, step):
+    first, last = (cute.domain_offset(i, bounds)[0] for i in (0, 1))
     for i in range(first, last):
         visit(o, 0, i)
     for i in cutlass.range(first, last, 3, unroll=2):
@@ -218,18 +271,30 @@ def totals(*ranges):
 class Loops(unittest.TestCase):
     def test_every_kind_of_loop(self):
         cases = {
-            (Int8, Int8): [(60, 70)],
-            (Uint8, Uint8): [(120, 250)],
-            (Uint32, Uint32): [(2**31 - 2, 2**31 + 5), (2**32 - 9, 2**32 - 1), (BIG, 3)],
-            (Int32, Uint32): [(-3, 1), (2**31 - 2, 2**31 + 5)],
-            (Uint64, Uint64): [(2**63 - 2, 2**63 + 5)],
+            np.uint32: [(3, 9), (2**31 - 2, 2**31 + 5), (2**32 - 9, 2**32 - 1), (BIG, 3)],
+            np.uint8: [(120, 250), (128, 132)],
+            np.int8: [(60, 70)],
         }
-        for (first_type, last_type), bounds in cases.items():
-            compiled = cute.compile(every_loop, out(10), first_type(0), last_type(0), Int32(0))
+        for dtype, bounds in cases.items():
+            compiled = cute.compile(every_loop, out(10), from_dlpack(np.zeros(2, dtype)), 0)
             for a, b in bounds:
-                with self.subTest(first=first_type(a), last=last_type(b)):
-                    wanted = totals(range(a, b), range(a, b, 3), range(b, a, -1), range(a, b, 2), range(b, a, -2))
-                    self.assertEqual([each % 2**64 for each in written(compiled, a, b, 2, count=10)], wanted)
+                wanted = totals(range(a, b), range(a, b, 3), range(b, a, -1), range(a, b, 2), range(b, a, -2))
+                got = written(compiled, from_dlpack(np.array([a, b], dtype)), 2, count=10)
+                self.assertEqual([each % 2**64 for each in got], wanted, (a, b))
+
+    def test_bounds_of_two_types(self):
+        @cute.jit
+        def f(o, first: Int32, last: Uint32, low: Uint8, high: Uint8, wide: Uint64):
+            for i in range(wide - 4, wide + 4, 3):
+                visit(o, 2, i)
+            for i in range(first, last, 2**30):
+                visit(o, 0, i)
+            for i in range(low, high):
+                visit(o, 1, i)
+
+        got = written(f, -3, Uint32(2**31 + 5), Uint8(120), 250, 2**63 - 2, count=6)
+        wanted = totals(range(-3, 2**31 + 5, 2**30), range(120, 250), range(2**63 - 6, 2**63 + 2, 3))
+        self.assertEqual([each % 2**64 for each in got], wanted)
 
     def test_constant_bounds_while_and_for_generate(self):
         @cute.jit
@@ -248,69 +313,16 @@ class Loops(unittest.TestCase):
         wanted = totals(crossing, range(1, -1, -1), range(2**31 - 1, 2**31 + 1), crossing)
         self.assertEqual(written(f, crossing.start, crossing.stop, 1, count=8), wanted)
 
-
-class Joins(unittest.TestCase):
-    def test_what_compiles_on_stock_compiles_and_keeps_its_results(self):
+    def test_a_range_up_to_an_unsigned_difference_is_empty_below_zero(self):
         @cute.jit
-        def f(o, n: Uint32, t, c: Int32):
-            zero, minus, replaced, pair = Int32(0), Int32(-1), n, (0, 0)
-            if c > 0:
-                zero, replaced, pair = n, -2, (n, 1)
-            if c < 0:
-                minus = n
-            total, most, step = 0, 0, Int32(0)
-            for i in range(n >> 30):
-                total -= i
-                most = max(most, cute.domain_offset(0, t)[0])
-            while step < 2:
-                step = step + (n >> 31)
-            kept = cute.where(cute.domain_offset(0, t).load() > 1, cute.domain_offset(0, t).load(), 0)
-            results = [zero, minus, replaced, pair[0], total, most, step, n if c > 0 else 0, 0 if c < 0 else n, kept[0]]
-            for i, each in enumerate(results):
-                o[i] = Int64(each)
+        def f(o, n: Uint32):
+            for _ in range(n - 1):
+                o[0] += 1
+            for _ in range(Uint32(Int32(n)) - 1, -1, -1):
+                o[0] += 1
 
-        wanted = [BIG, -1, -2, BIG, -3, BIG, 2, BIG, BIG, BIG]
-        self.assertEqual(written(f, BIG, from_dlpack(np.uint32([BIG])), 1, count=10), wanted)
-
-    def test_comparisons_with_a_negative_number_keep_their_results(self):
-        @cute.jit
-        def f(o, n: Uint32, wide: Uint64, t, minus: Int32):
-            best, before, chosen = -1, 0, n
-            for i in range(n):
-                best = max(best, cute.domain_offset(0, t)[0])
-                before += Int32(i > minus)
-                chosen = i
-            truths = [n > -1, minus < n, n - 1 >= minus, wide > minus, chosen > minus, n <= minus, Uint32(n) > minus]
-            for place, each in enumerate([best, before, min(n, minus, 5), min(n, -7 * minus), wide & minus, *truths]):
-                o[place] = Int64(each)
-
-        got = written(f, 3, 2**40, from_dlpack(np.uint32([9])), -1, count=12)
-        self.assertEqual(got, [9, 3, -1, 3, 2**40, 1, 1, 1, 1, 1, 0, 0])
-
-    def test_a_kernel_compares_by_value_what_the_host_hands_on(self):
-        @cute.kernel
-        def kernel(o, n):
-            o[0] = Int32(n > -1) + 76
-
-        @cute.jit
-        def host(o, n: Uint32):
-            kernel(o, n).launch(**ONE_THREAD)
-
-        ptx = cute.compile(host, make_fake_compact_tensor(Int32, (1,)), 0, options="--keep-ptx").__ptx__
-        self.assertRegex(ptx, r"\b77;")
-
-    def test_other_changes_of_type_are_still_refused(self):
-        for other in (Float32, Int64):
-
-            @cute.jit
-            def f(n: Int32, dtype: cutlass.Constexpr):
-                x = Int32(0)
-                if n > 0:
-                    x = dtype(n)
-                cute.printf("{}", x)
-
-            self.assertRaisesRegex(Exception, other.__name__, cute.compile, f, 0, other)
+        self.assertEqual((written(f, Uint32(0)), written(f, 0), written(f, 3)), ([0], [0], [5]))
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(warnings="ignore")

@@ -3,4 +3,4 @@
 A fix is a decorator that takes a function of the DSL and returns its replacement. Importing one does nothing.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

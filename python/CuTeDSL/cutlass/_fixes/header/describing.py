@@ -55,10 +55,12 @@ def describe(parameter: inspect.Parameter, value: Any) -> Kind | None:
 
 
 def as_annotated(value: Any, annotation: Any) -> Any:
-    from cutlass.base_dsl.typing import NumericMeta, cast
+    from cutlass.base_dsl.typing import Numeric, NumericMeta, cast
 
-    is_converted = isinstance(annotation, NumericMeta) and not isinstance(value, annotation)
-    return cast(value, annotation) if is_converted else value
+    if not isinstance(annotation, NumericMeta) or isinstance(value, annotation):
+        return value
+    # A trace leaves its own values in a dataclass's fields, and to convert one of those would crash.
+    return cast(type(value)(0) if isinstance(value, Numeric) else value, annotation)
 
 
 def _kind(name: str, value: Any, *, is_adapted: bool) -> Kind | None:

@@ -64,9 +64,9 @@ def put_the_status_in_words(initialise: Callable[..., None]) -> Callable[..., No
         self._error_code, self._error_name = error_code, error_name
         DSLBaseError.__init__(
             self,
-            "An extent or stride of this call does not fit in 32 bits, and the function uses it as an Int32.",
+            "An extent of this call does not fit in 32 bits, and the function uses it as an Int32.",
             error_code=error_code,
-            suggestion="Write Int64(t.shape[0]) or Int64(t.stride[0]) where it is read, and compute with that.",
+            suggestion="Write Int64(t.shape[0]) where the extent is read, and compute with that.",
         )
 
     return replacement

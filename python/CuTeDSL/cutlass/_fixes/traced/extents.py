@@ -32,15 +32,9 @@ def _is_outside(whole: Value, largest: int) -> guards.Condition:
 
 def _restore_widenings(program: Program, cut: Value, whole: Value) -> None:
     for user, _ in uses(cut):
-        if user.name not in ("arith.extsi", "arith.extui") or integer_width(widened := program.result(user)) != 64:
-            continue
-        exact = whole
-        if user.name == "arith.extui":  # Programs rely on the zeros above a negative number.
-            build = Builder.before(user)
-            low_half = build.arith("andi", whole, build.constant(2**32 - 1, whole.type))
-            exact = build.arith("select", build.compare("slt", whole, 0), low_half, whole)
-        widened.replace_all_uses_with(exact)
-        user.erase()
+        if user.name in ("arith.extsi", "arith.extui") and integer_width(widened := program.result(user)) == 64:
+            widened.replace_all_uses_with(whole)
+            user.erase()
 
 
 def effects_of(program: Program, cut: Value) -> tuple[list[Operation], list[Operation]]:

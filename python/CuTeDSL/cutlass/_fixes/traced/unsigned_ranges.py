@@ -73,7 +73,8 @@ class Ranges:
 
     def _has_no_difference(self, bound: Value) -> bool:
         """`range(n - 1)` of an unsigned 0 is empty on stock, and programs count on that."""
-        pending, seen = [bound], {bound}
+        pending = [self._program.operand(bound.owner, 0)]
+        seen = set(pending)
         while pending:
             value = pending.pop()
             operation = producer(value)
