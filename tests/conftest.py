@@ -12,6 +12,17 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+# The short set: each fix's own test, start-up, a miss and a hit of the cache, and a build.
+SHORT = (
+    "tests/test_regressions.py::test_fix_cures_its_fault",
+    "tests/startup/test_hook.py",
+    "tests/startup/test_hosts.py",
+    "tests/startup/test_plan.py",
+    "tests/cache/test_cache.py::test_a_hit_runs_and_kept_files_are_kept",
+    "tests/aot/test_build.py::test_the_log_says_each_thing_once",
+)
+
+
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
 
@@ -21,6 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"copy_of_venv", "branched"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.full)
+        if item.nodeid.startswith(SHORT) and not item.get_closest_marker("full"):
+            item.add_marker(pytest.mark.short)
 
 
 def pytest_runtest_setup(item):

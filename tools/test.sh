@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Lint, then run the tests on each release, in environments made under .venvs/.
 #
-#   tools/test.sh [--full] [RELEASE[@PYTHON] ...] [-- PYTEST ARGUMENTS]
+#   tools/test.sh [--full] [[short:]RELEASE[@PYTHON] ...] [-- PYTEST ARGUMENTS]
 #
 # "all" is every supported release, "newest" whatever NVIDIA published last, and "downstream" or "downstream-RELEASE"
 # the suite of real libraries. Tests that do not depend on the release run on the first alone.
+# "short:" runs the short set alone. PYTHON is a program, or "conda" or "free-threaded" for one of conda-forge's.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 [ -x .venvs/tools/bin/python ] || python3 -m venv .venvs/tools
-.venvs/tools/bin/pip install --quiet uv 'ruff~=0.17.8' 'mypy~=2.5.0' click
+.venvs/tools/bin/pip install --quiet uv 'ruff~=0.17.8' 'mypy~=2.5.0' click py-rattler
 tools=.venvs/tools/bin
 supported=$(cd tools && "../$tools/python" -c 'import series; print(*reversed(series.RELEASES))')
 
@@ -19,7 +20,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
     case $1 in
         --full) flags+=(--full) ;;
         all) read -ra more <<<"$supported" && items+=("${more[@]}") ;;
-        downstream) items+=(downstream-4.8.1) ;;
+        downstream) items+=("downstream-${supported%% *}") ;;
         *) items+=("$1") ;;
     esac
     shift
@@ -34,14 +35,20 @@ $tools/mypy
 # Each test starts Python anew, which would otherwise compile the same modules again.
 unset PYTHONDONTWRITEBYTECODE
 install() { $tools/uv pip install --quiet --python "$environment/bin/python" --compile-bytecode "$@"; }
+declare -A of_conda_forge=([conda]=python=3.12 [free-threaded]=python-freethreading=3.14)
 selection=()
 failed=()
 for item in "${items[@]}"; do
     name=${item%%@*}
+    name=${name#short:}
     python=$tools/python
     [[ $item != *@* ]] || python=${item#*@}
     environment=.venvs/$name-$(basename "$python")
-    echo "== $name in $environment"
+    echo "== $item in $environment"
+    if spec=${of_conda_forge[$python]:-} && [ -n "$spec" ]; then
+        python=$PWD/.venvs/$python/bin/python
+        [ -x "$python" ] || $tools/python tools/conda_python.py "${python%/bin/python}" "$spec"
+    fi
     [ -x "$environment/bin/python" ] || $tools/uv venv --quiet --python "$python" "$environment"
     dsl=("nvidia-cutlass-dsl==${name#downstream-}")
     [ "$name" != newest ] || dsl=(--upgrade nvidia-cutlass-dsl)
@@ -52,6 +59,8 @@ for item in "${items[@]}"; do
         install einops ninja nvidia-ml-py packaging requests tabulate tqdm
         install --no-deps -r tests/downstream/requirements.txt
         which=(--full tests/downstream)
+    elif [[ $item == short:* ]]; then
+        which=(-m short --ignore tests/downstream)
     else
         # Apart, since tvm_ffi would import JAX's ml_dtypes in every test, which takes seconds.
         install --target "$environment/jax" jax

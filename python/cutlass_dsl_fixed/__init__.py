@@ -14,9 +14,8 @@ def install() -> None:
     import _cutlass_dsl_fixed_startup as startup
 
     from ._fixes.runtime.installation import packages_folder
-    from .plan import is_switched_off
 
-    if not startup.is_installed() and not is_switched_off():
+    if not startup.installed_finder() and not startup.is_switched_off():
         if "cutlass" in sys.modules:
             raise RuntimeError(
                 "cutlass was imported before cutlass_dsl_fixed.install(), too late for the fixes. "

@@ -2,16 +2,16 @@
 
 import re
 
+from _cutlass_dsl_fixed_startup import is_switched_off
+
 from ._fixes.runtime.installation import Installation
 from ._fixes.support.messages import setting
 from .releases import is_known, known_as
 from .table import FIXES, Fix, State, Target, is_patched_in, state_of
 
+__all__ = ["DISABLE", "Plan", "is_switched_off"]
+
 DISABLE = "CUTLASS_DSL_FIXED_DISABLE"
-
-
-def is_switched_off() -> bool:
-    return setting("CUTLASS_DSL_FIXED").lower() in ("0", "off", "no", "false")
 
 
 class Plan:
@@ -22,10 +22,10 @@ class Plan:
         self.warnings: list[str] = []
         if not is_hooked or is_switched_off():
             self.states = {name: State.OFF if state is State.ON else state for name, state in self.states.items()}
-        elif known_as(installation.release):
+        elif known := known_as(installation.release):
             self._drop_the_disabled()
             if not is_known(installation.release):
-                self._drop_those_that_no_longer_fit()
+                self._drop_those_whose_code_has_changed(known)
 
     def in_effect(self) -> list[Fix]:
         return [fix for fix in FIXES if self.states[fix.name] in (State.ON, State.PATCHED)]
@@ -39,6 +39,28 @@ class Plan:
             for target in fix.targets_on(self.installation.release)
             if not is_patched_in(fix, target, self.installation)
         ]
+
+    def drop_those_in(self, modules: set[str]) -> list[str]:
+        """For modules that were loaded past our hook. Returns the names of the fixes that go off."""
+        lost = self._drop_all(
+            {
+                fix.name: f"another import hook loaded {target.module}"
+                for fix, target in self.to_wrap()
+                if target.module in modules
+            }
+        )
+        if lost:
+            self.warnings.append(
+                f"another import hook loaded {', '.join(sorted(modules))}, so these fixes are off: {', '.join(lost)}. "
+                "Make that hook leave `cutlass` alone."
+            )
+        return lost
+
+    def _drop_all(self, reasons: dict[str, str]) -> list[str]:
+        before = set(self.reasons)
+        for name, reason in reasons.items():
+            self._drop(name, reason)
+        return [name for name in self.reasons if name not in before]
 
     def _drop(self, name: str, reason: str) -> None:
         if self.states[name] is State.ON:
@@ -59,15 +81,13 @@ class Plan:
                 f"{DISABLE} names no such fix: {', '.join(unknown)}. `cutlass-dsl-fixed doctor` lists the names."
             )
 
-    def _drop_those_that_no_longer_fit(self) -> None:
-        from .signatures import Signatures
+    def _drop_those_whose_code_has_changed(self, known: str) -> None:
+        from .digests import changed_since, relied_on
 
-        release, signatures = self.installation.release, Signatures(self.installation.package)
-        before = set(self.reasons)
-        for fix, target in self.to_wrap():
-            if not signatures.fit(target):
-                self._drop(fix.name, f"{target.module}{'.' * bool(target.name)}{target.name} has changed")
-        if lost := [f"the fix '{name}' is off ({why})" for name, why in self.reasons.items() if name not in before]:
+        release, changed = self.installation.release, changed_since(known, self.installation.package)
+        causes = {fix.name: relied_on(changed, (each.module for each in fix.targets_on(release))) for fix in FIXES}
+        if lost := self._drop_all({name: f"{cause[0]} has changed" for name, cause in causes.items() if cause}):
             self.warnings.append(
-                f"release {release} differs from {known_as(release)}, so {'; '.join(lost)}. Upgrade cutlass-dsl-fixed."
+                f"release {release} differs from {known} in {', '.join(sorted(changed))}, so these fixes are off: "
+                f"{', '.join(lost)}. Upgrade cutlass-dsl-fixed, or install nvidia-cutlass-dsl=={known}."
             )

@@ -1,9 +1,8 @@
-"""Spare the import needless collections and compiles.
+"""Spare the import needless collections.
 
 Symptom: `import cutlass` spends part of its time in collections that find next to nothing.
 
-Cause: It makes hundreds of thousands of lasting objects while the collector runs. Its dataclasses also compile the same
-methods again and again.
+Cause: It makes hundreds of thousands of lasting objects while the collector runs.
 
 No patch: Pause the collector at the top of cutlass/__init__.py, and resume it at the bottom.
 """
@@ -14,8 +13,8 @@ import unittest
 from fixes_support import ScratchTestCase
 
 PROGRAM = """
-import dataclasses, gc, sys
-state = lambda: (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), dir(dataclasses))
+import gc, sys
+state = lambda: (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count())
 is_midway = lambda: "cutlass.base_dsl" in sys.modules and "cutlass.cute" not in sys.modules
 before, midway = state(), []
 gc.callbacks.append(lambda *_: midway.append(is_midway()))

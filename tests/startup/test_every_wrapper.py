@@ -56,30 +56,18 @@ def test_each_works_on_its_own_fault_when_one_other_is_replaced():
     assert fresh(scenario, str(ROOT / "tests"), **HOPPER).value == []
 
 
-def test_each_declares_the_parameters_that_it_relies_on():
-    def scenario():
-        import inspect
+def test_the_module_that_each_ones_frames_name_can_be_imported():
+    """PyTorch's Dynamo imports it."""
 
-        import cutlass
+    def scenario():
+        import importlib
 
         import wrappers
-        from cutlass_dsl_fixed.hook import decorator_of
-        from cutlass_dsl_fixed.signatures import Signatures
 
-        faults, signatures = [], Signatures(cutlass.__path__[0])
-        for fix, target in wrappers.ROWS:
-            replacement = decorator_of(fix, target)(wrappers.layers((target.module, target.name))[-1])
-            ours = inspect.signature(replacement, follow_wrapped=False).parameters.values()
-            named = [each.name for each in ours if each.kind is each.POSITIONAL_OR_KEYWORD]
-            first, allows_others, _ = (part.replace(",", " ").split() for part in target.takes.partition("..."))
-            passes_on = any(each.kind is each.VAR_KEYWORD for each in ours)
-            if named != (first[: len(named)] if passes_on else first) or (allows_others and not passes_on):
-                faults.append((fix.name, target.name, "is not what its replacement takes"))
-            if not signatures.fit(target):
-                faults.append((fix.name, target.name, "is not what upstream has"))
-        return faults
+        scopes = [each.__globals__ for place in wrappers.PLACES for each in wrappers.layers(place)[:-1]]
+        return {vars(importlib.import_module(scope["__name__"])) is scope for scope in scopes}
 
-    assert fresh(scenario).value == []
+    assert fresh(scenario).value == {True}
 
 
 def test_each_is_on_once_and_passes_for_the_dsls_own_code():

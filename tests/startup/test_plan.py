@@ -1,14 +1,14 @@
 """Which fixes are on: the switches, and releases that we do not know."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed import plan
+from cutlass_dsl_fixed import digests, plan
 from cutlass_dsl_fixed._fixes.runtime.installation import Installation
-from cutlass_dsl_fixed.signatures import Signatures
-from cutlass_dsl_fixed.table import FIXES, RELEASES, Target, known_as
+from cutlass_dsl_fixed.table import FIXES, RELEASES, known_as
 from harness import INSTALLATION, RELEASE, ROOT, fresh
 
 NEEDED = {fix.name for fix in FIXES if fix.targets_on(RELEASE)}
@@ -68,74 +68,53 @@ def test_disable_takes_dependants_along_and_an_unknown_name_warns_once_even_as_a
     assert done.stderr.count("no such fix: sginals") == 1
 
 
-def test_any_changed_target_turns_its_whole_fix_off(monkeypatch):
+def test_the_table_of_digests_is_current():
+    """After adding a release, run tools/make_digests.py with it installed."""
+    table = json.loads(digests.TABLE.read_bytes())
+    assert set(table) == set(RELEASES)
+    assert table[RELEASE] == digests.digests_of(INSTALLATION.package)
+
+
+@pytest.mark.parametrize("changed", ["cutlass", "cutlass.base_dsl", "cutlass.cute", "cutlass._mlir"])
+def test_a_change_in_the_core_of_an_unknown_release_turns_every_fix_off(changed, monkeypatch):
     monkeypatch.setattr(plan, "is_known", lambda release: False)
-    for fix in FIXES:
-        for changed in fix.targets_on(RELEASE):
-            monkeypatch.setattr(Signatures, "fit", lambda self, target, changed=changed: target is not changed)
-            made = plan.Plan(INSTALLATION, is_hooked=True)
-            dependants = {each.name for each in FIXES if fix.name in each.needs}
-            assert wrapped_by(made).isdisjoint({fix.name, *dependants})
-            assert [f"the fix '{fix.name}'" in warning for warning in made.warnings] == [True]
-
-
-def test_a_newer_release_keeps_the_fixes_that_still_fit(copy_of_venv):
-    init = copy_of_venv.cutlass / "__init__.py"
-    init.write_text(init.read_text().replace(f'"{RELEASE}"', f'"{RELEASE}.post1"'))
-    # It is imported last, if at all, and long after the fix's other targets.
-    with open(copy_of_venv.cutlass / "cutlass_dsl/tvm_ffi_provider.py", "a") as module:
-        module.write("\nTVMFFIJitCompiledFunctionBase.export_to_c = lambda self, other: None\n")
-    with open(copy_of_venv.cutlass / "base_dsl/cache_helpers.py", "a") as module:
-        module.write("\ndef dump_cache_to_path(other, parameters): pass\n")
-    for wheel in ("core", "cu12", "cu13"):
-        copy_of_venv.relabel(wheel, f"{RELEASE}.post1")
-    done = fresh(what_is_on, python=copy_of_venv.python)
-    names, files = done.value
-    assert {"whole-export", "cache-folder"} <= NEEDED - names
-    assert ("runtime_libs.py" in files, "whole_export.py" in files) == (True, False)
-    assert done.stderr.count("CuTe DSL:") == 1
-    assert [done.stderr.count(f"the fix '{name}'") for name in ("cache-folder", "whole-export", "argv")] == [1, 1, 0]
-
-
-SOURCE = """
-def plain(a, b=1, *, c=2): pass
-def moved(a): pass
-moved = print
-class Owner:
-    @staticmethod
-    def static(a, *rest, **more): pass
-    @property
-    def value(self): pass
-    @value.setter
-    def value(self, new): pass
-    def replaced(self): pass
-Owner.replaced = print
-"""
+    monkeypatch.setattr(digests, "changed_since", lambda release, package: {changed})
+    made = plan.Plan(INSTALLATION, is_hooked=True)
+    assert (wrapped_by(made), set(made.reasons), len(made.warnings)) == (set(), NEEDED, 1)
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(
-    ("name", "takes", "fits"),
-    [
-        ("plain", "a, b, c", True),
-        ("plain", "a, b", False),
-        ("plain", "a, ..., c", True),
-        ("plain", "b, ...", False),
-        ("plain", "..., d", False),
-        ("moved", "...", False),
-        ("missing", "...", False),
-        ("Missing.static", "...", False),
-        ("Owner.static", "a, ...", True),
-        ("Owner.static", "a", False),
-        ("Owner.value", "self", True),
-        ("Owner.value.setter", "self, new", True),
-        ("Owner.replaced", "self", False),
-    ],
-)
-def test_what_counts_as_a_change(name, takes, fits):
-    Path("module.py").write_text(SOURCE)
-    assert Signatures(".").fit(Target("cutlass.module", name, "", takes=takes)) is fits
-    assert not Signatures(".").fit(Target("cutlass.gone", name, "", takes=takes))
+def test_what_counts_as_a_change():
+    def write(name, text):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+        return digests.digests_of(".")
+
+    write("__init__.py", '__version__ = "1"\n')
+    first = write("core/a.py", "self._name = 1")
+    assert write("__init__.py", '__version__ = "2"\n') == first
+    renamed, added = write("core/a.py", "self._other = 1"), write("core/b.py", "")
+    assert len({each["cutlass.core"] for each in (first, renamed, added)}) == 3
+    assert added["cutlass"] == first["cutlass"]
+
+
+def test_a_newer_release_keeps_the_fixes_whose_code_is_unchanged(copy_of_venv):
+    init = copy_of_venv.cutlass / "__init__.py"
+    init.write_text(init.read_text().replace(f'"{RELEASE}"', f'"{RELEASE}.post1"'))
+    for wheel in ("core", "cu12", "cu13"):
+        copy_of_venv.relabel(wheel, f"{RELEASE}.post1")
+    done = fresh(what_is_on, python=copy_of_venv.python)
+    assert (NEEDED - done.value[0], done.stderr) == ({"compile-cache"}, "")
+
+    with open(copy_of_venv.cutlass / "utils/hardware_info.py", "a") as module:
+        module.write("\nchanged = True\n")
+    done = fresh(what_is_on, python=copy_of_venv.python)
+    assert ("gpu-facts" in done.value[0], "argv" in done.value[0]) == (False, True)
+    assert (done.stderr.count("CuTe DSL:"), "gpu-facts" in done.stderr) == (1, True)
+
+    executor = copy_of_venv.cutlass / "base_dsl/jit_executor.py"
+    executor.write_text(executor.read_text().replace("_pointer_address_arg_specs", "_renamed") + "\n")
+    assert fresh(what_is_on, python=copy_of_venv.python).value == (set(), {"dsl.py", "jit_executor.py"})
 
 
 def test_the_patches_folder_alone_turns_nothing_off(copy_of_venv):

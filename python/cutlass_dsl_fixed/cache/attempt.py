@@ -1,5 +1,6 @@
 """What the cache knows about the `cute.compile` in progress."""
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from types import FunctionType, MethodType
@@ -7,6 +8,7 @@ from typing import Any
 
 from .._fixes.support.messages import warn_once
 from . import settings
+from .failures import tolerated
 from .folders import Folders
 from .key import TracedKey
 from .passes import also_in
@@ -26,8 +28,8 @@ class Attempt:
         self.other = also_in.get()
         # Of the result of the passes, once that is in the cache.
         self.key: TracedKey | None = None
-        # That result, where the trace was skipped.
-        self.known: bytes | None = None
+        # That result as an MLIR module, where the trace was skipped.
+        self.known: Any = None
         self.has_deferred_the_preprocessor = False
         # Each is called with the compiled function.
         self.on_success: list[Callable[[Any], None]] = []
@@ -37,6 +39,9 @@ class Attempt:
         except settings.CacheSettingError as error:
             warn_once(f"the compile cache is off: {error}")
             self.reasons.append(str(error))
+
+    def may_fail(self) -> contextlib.AbstractContextManager[None]:
+        return tolerated(self.reasons)
 
     def _open(self) -> str | None:
         if not settings.is_on():
@@ -73,14 +78,19 @@ class Attempt:
         return "; ".join(self.reasons) or ("it did not run the passes" if self.word == "bypass" else "")
 
     def get(self, key: str, kind: str = MODULE) -> bytes | None:
-        return self.folders.get(key, kind) if self.folders else None
+        with self.may_fail():
+            return self.folders.get(key, kind) if self.folders else None
+        return None
 
     def all(self, key: str, kind: str) -> list[bytes]:
-        return list(self.folders.all(key, kind)) if self.folders else []
+        with self.may_fail():
+            return list(self.folders.all(key, kind)) if self.folders else []
+        return []
 
     def put(self, key: str, payload: bytes, kind: str = MODULE) -> None:
         if self.folders:
-            self.folders.put(key, kind, payload)
+            with self.may_fail():
+                self.folders.put(key, kind, payload)
 
 
 def _dsls() -> list[Any]:

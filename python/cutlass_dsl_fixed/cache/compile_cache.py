@@ -16,6 +16,7 @@ from .._fixes.support.messages import setting
 from .._fixes.support.rebind import Amended
 from . import settings
 from .direct import as_imported, sources
+from .failures import tolerated
 from .passes import also_in
 
 if TYPE_CHECKING:
@@ -30,15 +31,20 @@ def choose_the_cache_for_this_compile(compile_function: Callable[..., Any]) -> C
     def replacement(*args: Any, **kwargs: Any) -> Any:
         if not (setting(settings.SWITCH) or setting(settings.LOG_VARIABLE) or also_in.get() is not None):
             return compile_function(*args, **kwargs)
-        start = time.perf_counter()
-        from . import attempt, log
+        start, this = time.perf_counter(), None
+        with tolerated():
+            # All at once, so that no later step can fail to import.
+            from . import attempt, host_code, log, pass_results  # noqa: F401
 
-        this = attempt.Attempt(args[1] if args[1:] else kwargs.get("func"), kwargs)
+            this = attempt.Attempt(args[1] if args[1:] else kwargs.get("func"), kwargs)
+        if this is None:
+            return compile_function(*args, **kwargs)
         token = _current.set(this)
         try:
             compiled = compile_function(*args, **kwargs)
             for finish in this.on_success:
-                finish(compiled)
+                with this.may_fail():
+                    finish(compiled)
             return compiled
         except BaseException:
             this.reasons = ["the compile failed"]
@@ -46,7 +52,9 @@ def choose_the_cache_for_this_compile(compile_function: Callable[..., Any]) -> C
         finally:
             _current.reset(token)
             this.on_success.clear()
-            log.append(this.word, this.function, time.perf_counter() - start, this.why_not_faster())
+            this.known = None
+            with tolerated():
+                log.append(this.word, this.function, time.perf_counter() - start, this.why_not_faster())
 
     return replacement
 
@@ -57,14 +65,15 @@ def defer_the_preprocessor(run_preprocessor: Callable[..., Any]) -> Callable[...
     @functools.wraps(run_preprocessor)
     def replacement(self: Any, original_function: Any) -> Any:
         attempt = _current.get()
-        if attempt and attempt.level == settings.DIRECT and attempt.is_yet_to_trace(original_function):
-            from .direct.trace import is_within_a_trace, obstacle
+        with tolerated():
+            if attempt and attempt.level == settings.DIRECT and attempt.is_yet_to_trace(original_function):
+                from .direct.trace import is_within_a_trace, obstacle
 
-            skipper = getattr(self.generate_original_ir, "__func__", None)
-            if skipper in _can_skip_the_trace and not (is_within_a_trace() or obstacle(self, attempt.keywords)):
-                attempt.has_deferred_the_preprocessor = True
-                return None
-        sources.remember(original_function)
+                skipper = getattr(self.generate_original_ir, "__func__", None)
+                if skipper in _can_skip_the_trace and not (is_within_a_trace() or obstacle(self, attempt.keywords)):
+                    attempt.has_deferred_the_preprocessor = True
+                    return None
+            sources.remember(original_function)
         return run_preprocessor(self, original_function)
 
     return replacement
@@ -80,19 +89,22 @@ def skip_a_known_trace(generate_original_ir: Callable[..., Any]) -> Callable[...
         if not attempt.tries_direct:
             attempt.reasons.append(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
             return generate_original_ir(self, ir, func, funcBody, *args, **kwargs)
-        from .direct.lookup import Lookup
-        from .direct.trace import Trace
+        lookup = None
+        with attempt.may_fail():
+            from .direct.lookup import Lookup
+            from .direct.trace import Trace
 
-        lookup = Lookup(attempt, Trace(self, funcBody, *args[:6]))
-        if lookup.hits():
+            lookup = Lookup(attempt, Trace(self, funcBody, *args[:6]))
+        if lookup and lookup.hits():
             return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
         if attempt.has_deferred_the_preprocessor:
             location = self.decorator_location
             self._preprocess_and_replace_code(funcBody)
             self.decorator_location = location
-        with lookup.watching():
+        with lookup.watching() if lookup else contextlib.nullcontext():
             traced = generate_original_ir(self, ir, func, funcBody, *args, **kwargs)
-        lookup.learn()
+        if lookup:
+            lookup.learn()
         return traced
 
     _can_skip_the_trace.add(replacement)
@@ -168,7 +180,7 @@ def note_what_the_dsl_defines(execute: Callable[[ModuleType], None]) -> Callable
 
 def _prepare() -> None:
     """The code that does the tracing is best read beside its import, as the files may be replaced later."""
-    with contextlib.suppress(settings.CacheSettingError, OSError):
+    with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
         if settings.level() in (settings.DIRECT, settings.VERIFY):
             from . import host_code, log, pass_results  # noqa: F401
             from .direct import entry_point, installed, lookup  # noqa: F401

@@ -1,5 +1,6 @@
 """The machine code of the host function, so that a hit builds no JIT engine."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -31,8 +32,10 @@ def host_cpu() -> bytes:
     return repr((os.uname().machine, fields, features)).encode()
 
 
-def _key(module: Any, way: object) -> str:
-    return digest_of([host_ir.bytecode(module), compiler_digest(), host_cpu(), repr(way).encode()])
+def _key(module: Any, way: object, attempt: Attempt) -> str | None:
+    with attempt.may_fail():
+        return digest_of([host_ir.bytecode(module), compiler_digest(), host_cpu(), repr(way).encode()])
+    return None
 
 
 def engine_for(compiler: Any, module: Any, way: int, libraries: Any, build: Callable[[], Any], attempt: Attempt) -> Any:
@@ -42,14 +45,14 @@ def engine_for(compiler: Any, module: Any, way: int, libraries: Any, build: Call
     if is_tvm_ffi_hook(compiler._post_compile_hook):
         # The DSL drops this engine for one that goes through `object_for`. It serves only to explain a failure.
         return build() if attempt.word == "miss" else StoredEngine(None, build)
-    key = _key(module, way)
+    if not (key := _key(module, way, attempt)):
+        return build()
     if code := attempt.get(key, HOST):
-        from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
+        with attempt.may_fail(), contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
+            from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
 
-        try:
             return StoredEngine(BinaryExecutionEngine(code, list(libraries), True), build)
-        except RuntimeError:
-            return build()
+        return build()
     engine = build()
     attempt.reasons += [_NONE_YET] * (attempt.word != "miss")
     # The engine makes its code on the first look-up.
@@ -58,14 +61,16 @@ def engine_for(compiler: Any, module: Any, way: int, libraries: Any, build: Call
 
 
 def _keep_the_code(engine: Any, key: str, attempt: Attempt) -> None:
-    with open(os.memfd_create("host-code"), "rb") as file:
+    # Python builds for old systems, such as conda's, have no os.memfd_create.
+    with open(ctypes.CDLL(None).memfd_create(b"host-code", 1), "rb") as file:  # 1 is MFD_CLOEXEC.
         engine.dump_to_object_file(f"/proc/self/fd/{file.fileno()}")
         if code := file.read():
             attempt.put(key, code, HOST)
 
 
 def object_for(module: Any, export: Callable[..., bytes], options: dict[str, Any], attempt: Attempt) -> bytes:
-    key = _key(module, options)
+    if not (key := _key(module, options, attempt)):
+        return export(module, **options)
     if not (code := attempt.get(key, HOST)):
         code = export(module, **options)
         attempt.reasons += [_NONE_YET] * (attempt.word != "miss")

@@ -3,23 +3,26 @@
 from typing import Any
 
 
-def restore(module: Any, stored: bytes | None) -> bool:
+def parsed(stored: bytes | None) -> Any:
+    """In the current context. None if there is no module in it."""
     from cutlass._mlir import ir
 
-    if not stored:
-        return False
     try:
-        fill(module, stored)
-    except ir.MLIRError:
-        return False
-    return True
+        return ir.Module.parse(stored) if stored else None
+    except Exception:  # To compile is always right.
+        return None
 
 
-def fill(module: Any, stored: bytes) -> None:
+def restore(module: Any, stored: bytes | None) -> bool:
+    with module.context:
+        compiled = parsed(stored)
+    if compiled is not None:
+        fill(module, compiled)
+    return compiled is not None
+
+
+def fill(module: Any, compiled: Any) -> None:
     """In place, as the passes work."""
-    from cutlass._mlir import ir
-
-    compiled = ir.Module.parse(stored, module.context)
     body = module.body
     for operation in list(body.operations):
         operation.operation.erase()

@@ -14,17 +14,22 @@ def compiled(compile_with: Callable[[Any], Any], compiler: Any, module: Any, att
     known, attempt.known = attempt.known, None
     if not (attempt.tries_direct and is_tvm_ffi_hook(compiler._post_compile_hook)):
         return compile_with(_with_the_cache(compiler, module, known, attempt))
-    from .direct.entry_point import EntryPoint
+    entry_point = stored = None
+    with attempt.may_fail():
+        from .direct.entry_point import EntryPoint
 
-    entry_point = EntryPoint(attempt, compiler._post_compile_hook)
-    if known and restore(module, entry_point.stored()):
+        entry_point = EntryPoint(attempt, compiler._post_compile_hook)
+        stored = entry_point.stored() if known else None
+    if restore(module, stored):
         return module
     result = compile_with(_with_the_cache(compiler, module, known, attempt))
-    entry_point.keep(module)
+    if entry_point:
+        with attempt.may_fail():
+            entry_point.keep(module)
     return result
 
 
-def _with_the_cache(compiler: Any, module: Any, known: bytes | None, attempt: Attempt) -> Any:
+def _with_the_cache(compiler: Any, module: Any, known: Any, attempt: Attempt) -> Any:
     """A view of the DSL's compiler whose passes ask the cache first."""
     real = compiler.passmanager
 
@@ -39,10 +44,13 @@ def _with_the_cache(compiler: Any, module: Any, known: bytes | None, attempt: At
 
 
 def _run(passes: Any, pipeline: str, module: Any, attempt: Attempt) -> None:
-    try:
-        key = traced_key(module, pipeline, checks_launches=attempt.checks_launches)
-    except NoKeyError as error:
-        attempt.reasons.append(str(error))
+    key = None
+    with attempt.may_fail():
+        try:
+            key = traced_key(module, pipeline, checks_launches=attempt.checks_launches)
+        except NoKeyError as error:
+            attempt.reasons.append(str(error))
+    if key is None:
         passes.run(module.operation)
         return
     if attempt.other is not None and restore(module, attempt.other.get(key.digits)):
@@ -54,7 +62,11 @@ def _run(passes: Any, pipeline: str, module: Any, attempt: Attempt) -> None:
     else:
         attempt.word = "miss" if attempt.folders else "bypass"
         has_warned = _run_and_listen(passes, module)
-        result = host_ir.bytecode(module)
+        result = None
+        with attempt.may_fail():
+            result = host_ir.bytecode(module)
+        if result is None:
+            return
         if has_warned:
             attempt.reasons.append("the compiler warned, which a hit could not repeat")
         elif attempt.folders:

@@ -9,22 +9,11 @@ ROWS = (
         "compile-cache",
         "cache",
         (
-            Target(COMPILER, "CompileCallable._compile", "choose_the_cache_for_this_compile", takes="..."),
-            Target(DSL, "BaseDSL.run_preprocessor", "defer_the_preprocessor", takes="self, original_function"),
-            Target(
-                DSL,
-                "BaseDSL.generate_original_ir",
-                "skip_a_known_trace",
-                takes="self, ir, func, funcBody, function_name, func_types, gpu_module_attrs, args, kwonlyargs, sig, "
-                "...",
-            ),
-            Target(
-                COMPILER,
-                "Compiler.compile",
-                "replace_the_passes_with_a_cached_result",
-                takes="self, module, pipeline, ...",
-            ),
-            Target(COMPILER, "Compiler.jit", "load_cached_host_code", takes="self, module, opt_level, shared_libs"),
+            Target(COMPILER, "CompileCallable._compile", "choose_the_cache_for_this_compile"),
+            Target(DSL, "BaseDSL.run_preprocessor", "defer_the_preprocessor"),
+            Target(DSL, "BaseDSL.generate_original_ir", "skip_a_known_trace"),
+            Target(COMPILER, "Compiler.compile", "replace_the_passes_with_a_cached_result"),
+            Target(COMPILER, "Compiler.jit", "load_cached_host_code"),
             Target("cutlass.cutlass_dsl.tvm_ffi_provider", "", "cache_the_objects_of_tvm_ffi"),
             *(Target(f"cutlass{name}", "", "note_what_the_dsl_defines") for name in _PACKAGES_THAT_TRACE),
             *(

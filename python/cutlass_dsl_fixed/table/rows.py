@@ -17,8 +17,7 @@ class Target(NamedTuple):
 
     name: its qualified name. A property's is its getter's, or with ".setter" its setter's. Empty for a step, whose
         decorator gets the function that executes the module.
-    takes: the parameters that the decorator relies on. Those before "..." must come first and in this order, and
-        those after it anywhere. With no "...", the function must have no others.
+    takes: not read.
     """
 
     module: str

@@ -15,18 +15,22 @@ from ..key import compiler_digest, digest_of, file_digest, record_of
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
 
-@functools.cache
 def fixes() -> list[str]:
     plan = current_plan()
     return [fix.name for fix in plan.in_effect()] if plan else []
 
 
-@functools.cache
 def digest() -> bytes:
+    """A fix may go off later, when another import hook takes its module."""
+    return bytes.fromhex(digest_of([_code_digest(), repr(fixes()).encode()]))
+
+
+@functools.cache
+def _code_digest() -> bytes:
     """Settled once: the process keeps the code that it loaded."""
     installation = Installation.imported()
     recorded = _record(installation)
-    parts = [f"{installation.release} {sys.implementation.cache_tag} {fixes()}".encode(), compiler_digest()]
+    parts = [f"{installation.release} {sys.implementation.cache_tag}".encode(), compiler_digest()]
     for name, entry in _python_files(installation.package):
         status = entry.stat()
         known, written = recorded.get(f"{name} {status.st_size}", ("", -1))
@@ -52,7 +56,7 @@ def _python_files(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEn
     with os.scandir(folder) as found:
         entries = sorted(found, key=lambda entry: entry.name)
     for entry in entries:
-        if entry.name.endswith(".py"):
+        if entry.name.endswith((".py", ".pyc")):  # The second in an install without sources.
             yield prefix + entry.name, entry
         elif entry.name != "__pycache__" and entry.is_dir():
             yield from _python_files(entry.path, f"{prefix}{entry.name}/")

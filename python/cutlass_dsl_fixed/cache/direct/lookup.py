@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from .. import settings
 from ..attempt import Attempt
 from ..key import TracedKey, digest_of
+from ..modules import parsed
 from ..store import RECORD
 from . import Doubt, effects, reads, verifying
 from .trace import Trace, obstacle
@@ -91,16 +92,18 @@ class Lookup:
     def _use(self, record: Record, walk: Walk) -> bool:
         attempt, dsl = self._attempt, self._trace.dsl
         repeatable = effects.unpacked(record.effects, walk)
-        if not (result := attempt.get(record.key)):
+        result = attempt.get(record.key)
+        # Parsed now, while there is still time to trace.
+        if (module := parsed(result)) is None:
             return False
         effects.repeat(repeatable)
         dsl.kernel_info.update(record.kernels)
         dsl.num_kernels = record.kernel_count
-        attempt.word, attempt.key, attempt.known = "direct", TracedKey(record.key, {}), result
+        attempt.word, attempt.key, attempt.known = "direct", TracedKey(record.key, {}), module
         if record.needs_a_workspace is not None:
             attempt.on_success.append(lambda compiled: setattr(compiled, _WORKSPACE, record.needs_a_workspace))
         if attempt.other is not None and not attempt.other.get(record.key):
-            attempt.on_success.append(lambda _: attempt.other.put(record.key, result))  # type: ignore[union-attr]
+            attempt.on_success.append(lambda _: attempt.other.put(record.key, result))  # type: ignore[union-attr, arg-type]
         return True
 
     def watching(self) -> contextlib.AbstractContextManager[None]:

@@ -42,7 +42,7 @@ def _note(name: str, value: str | None) -> None:
     frame: Any = sys._getframe(2)
     while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
         frame = frame.f_back
-    if not str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass.cache.", "cutlass_dsl_fixed.")):
+    if not str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
         compilation.note_read(ENVIRONMENT, name, value)
 
 
