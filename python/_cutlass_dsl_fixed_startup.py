@@ -3,11 +3,15 @@
 import os
 import sys
 
+TYPE_CHECKING = False  # Importing `typing` would slow the start of every process.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 class CutlassDslFixedFinder:
     def __init__(self) -> None:
         self.is_off: bool | None = None  # Settled when `cutlass` is first seen.
-        self.on_other_imports = lambda: None
+        self.on_other_imports: Callable[[], None] = lambda: None
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         is_the_dsls = name.partition(".")[0] == "cutlass"
@@ -39,7 +43,7 @@ def is_switched_off() -> bool:
 def installed_finder() -> CutlassDslFixedFinder | None:
     # By name, since a second copy of this module makes a second class.
     ours = (finder for finder in sys.meta_path if type(finder).__name__ == CutlassDslFixedFinder.__name__)
-    return next(ours, None)  # type: ignore[arg-type]
+    return next(ours, None)  # type: ignore[return-value]
 
 
 def is_installed() -> bool:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-# For each known release, the digest of each module or package directly under `cutlass`. tools/make_digests.py writes it.
+# By release, the digest of each module or package directly under `cutlass`. tools/make_digests.py writes it.
 TABLE = Path(__file__).with_name("digests.json")
 LIBRARIES = frozenset(f"cutlass.{name}" for name in ("experimental", "jax", "pipeline", "testing", "torch", "utils"))
 
@@ -21,6 +21,8 @@ def digests_of(package: str) -> dict[str, str]:
     """package: the folder of a `cutlass`. Its version number does not count."""
     found: dict[str, bytes] = {}
     for file in sorted(Path(package).rglob("*.py")):
+        if file.name.startswith("_cutlass_ir_version_"):  # Each flavour that is installed adds one.
+            continue
         path = file.relative_to(package)
         module = f"cutlass.{path.parts[0]}".removesuffix(".py").removesuffix(".__init__")
         text = _VERSION.sub(b"", file.read_bytes()) if module == "cutlass" else file.read_bytes()

@@ -115,6 +115,7 @@ def test_off_linux_everything_imports_and_nothing_happens():
 import sys
 sys.path += [{str(ROOT / "python")!r}, {SITE!r}]
 import click, concurrent.futures.process, ctypes, importlib, multiprocessing.connection, os, pkgutil, signal, sysconfig
+import shutil
 sysconfig.get_config_vars()
 sys.platform = "win32"
 sys.modules.update(fcntl=None, resource=None, pwd=None)

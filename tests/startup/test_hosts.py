@@ -9,8 +9,8 @@ import pytest
 from cutlass_dsl_fixed.table import FIXES
 from harness import RELEASE, STOCK, fresh, sh
 
-HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}
-NEEDED = {fix.name for fix in FIXES if fix.targets_on(RELEASE) and not fix.is_feature}
+HOPPER = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "1"}
+NEEDED = {fix.name for fix in FIXES if fix.targets_on(RELEASE)}
 LATE_MODULE = "cutlass.cutlass_dsl.tvm_ffi_provider"
 
 
@@ -67,7 +67,7 @@ def test_a_hook_that_takes_the_package_itself_costs_the_fixes_that_it_kept_out()
 
 def test_a_hook_that_comes_later_takes_whole_fixes_off():
     done = fresh(under_a_hook, LATE_MODULE, "cutlass", LATE_MODULE, cold=True, **HOPPER)
-    assert ("whole-export" in done.value, "argv" in done.value) == (False, True)
+    assert ("compile-cache" in done.value, "argv" in done.value) == (False, True)
     assert [name for name in NEEDED - done.value if name not in done.stderr] == []
 
 
@@ -76,7 +76,8 @@ def test_switched_off_nothing_of_ours_is_imported():
     Path("cutlass_dsl_fixed.py").write_text("raise SystemExit('imported')")
     program = "import cutlass, sys; print('CutlassDslFixedFinder' in str(sys.meta_path))"
     assert sh(sys.executable, "-c", program, **STOCK).stdout == "False\n"
-    later = "import os; os.environ['CUTLASS_DSL_FIXED'] = ' Off'; import cutlass; os.environ.clear(); import cutlass.testing"
+    later = "import os; os.environ['CUTLASS_DSL_FIXED'] = ' Off'; import cutlass\n"
+    later += "del os.environ['CUTLASS_DSL_FIXED']; import cutlass.cute.export.aot_config"
     assert sh(sys.executable, "-c", later).stderr == ""
 
 

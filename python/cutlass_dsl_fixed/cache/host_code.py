@@ -47,17 +47,21 @@ def engine_for(compiler: Any, module: Any, way: int, libraries: Any, build: Call
         return build() if attempt.word == "miss" else StoredEngine(None, build)
     if not (key := _key(module, way, attempt)):
         return build()
-    if code := attempt.get(key, HOST):
-        with attempt.may_fail(), contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
-            from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
-
-            return StoredEngine(BinaryExecutionEngine(code, list(libraries), True), build)
-        return build()
+    if loaded := _loaded(attempt.get(key, HOST), libraries, attempt):
+        return StoredEngine(loaded, build)
     engine = build()
     attempt.reasons += [_NONE_YET] * (attempt.word != "miss")
     # The engine makes its code on the first look-up.
     attempt.on_success.append(lambda _: _keep_the_code(engine, key, attempt))
     return engine
+
+
+def _loaded(code: bytes | None, libraries: Any, attempt: Attempt) -> Any:
+    with attempt.may_fail(), contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
+        from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
+
+        return BinaryExecutionEngine(code, list(libraries), True) if code else None
+    return None
 
 
 def _keep_the_code(engine: Any, key: str, attempt: Attempt) -> None:
@@ -71,7 +75,9 @@ def _keep_the_code(engine: Any, key: str, attempt: Attempt) -> None:
 def object_for(module: Any, export: Callable[..., bytes], options: dict[str, Any], attempt: Attempt) -> bytes:
     if not (key := _key(module, options, attempt)):
         return export(module, **options)
-    if not (code := attempt.get(key, HOST)):
+    code = attempt.get(key, HOST)
+    # The DSL loads it later, when a refusal would fail the compile.
+    if not (code and _loaded(code, (), attempt)):
         code = export(module, **options)
         attempt.reasons += [_NONE_YET] * (attempt.word != "miss")
         attempt.put(key, code, HOST)

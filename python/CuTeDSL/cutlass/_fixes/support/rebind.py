@@ -11,7 +11,7 @@ def with_globals(function: Any, **names: Any) -> Callable[..., Any]:
     code = _copy_of(function.__code__)
     copy = FunctionType(code, scope, function.__name__, function.__defaults__, function.__closure__)
     copy.__kwdefaults__ = function.__kwdefaults__
-    # Free-threaded Python 3.14 may collect a running function that nothing else refers to. This does, and adds no frame.
+    # Free-threaded 3.14 may collect a running function that nothing else refers to. A partial does, with no frame.
     return functools.update_wrapper(functools.partial(copy), copy)
 
 
