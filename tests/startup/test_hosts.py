@@ -83,16 +83,19 @@ def test_switched_off_nothing_of_ours_is_imported():
 
 def test_an_install_without_sources(copy_of_venv):
     def scenario():
+        import cutlass_dsl_fixed
         import kernels as k
 
-        return callable(k.compile_scale())
+        k.compile_scale()
+        return set(cutlass_dsl_fixed.active())
 
     for source in list(copy_of_venv.cutlass.rglob("*.py")):
         # The DSL reads the source of its own jit functions.
         if source.name == "__init__.py" or "base_dsl" in source.parts:
             py_compile.compile(source, f"{source}c", doraise=True)
             source.unlink()
-    assert fresh(scenario, python=copy_of_venv.python, **HOPPER).value
+    done = fresh(scenario, python=copy_of_venv.python, **HOPPER)
+    assert (done.value, done.stderr) == (NEEDED, "")
 
 
 def test_collections_at_any_moment_of_a_compile():

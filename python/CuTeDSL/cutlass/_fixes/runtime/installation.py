@@ -46,6 +46,9 @@ class Installation:
         """Empty for another package that is called `cutlass`."""
         if not os.path.isdir(os.path.join(self.package, "base_dsl")):
             return ""
+        if not os.path.exists(os.path.join(self.package, "__init__.py")):  # An install without sources.
+            versions = self.wheels().get("nvidia-cutlass-dsl-libs-core", [])
+            return versions[0] if len(versions) == 1 else "unknown"
         with open(os.path.join(self.package, "__init__.py"), encoding="utf-8") as file:
             found = re.search(r"""^__version__ = ["'](.+)["']""", file.read(), re.MULTILINE)
         return found[1] if found else "unknown"
