@@ -48,7 +48,7 @@ def _watch(trace: notes.Trace) -> None:
 
     def replace(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
         original = vars(owner)[name]
-        function = original.fget if isinstance(original, property) else original
+        function: Any = original.fget if isinstance(original, property) else original
         method = functools.wraps(function)(wrapper(function))
         setattr(owner, name, original.getter(method) if isinstance(original, property) else method)
         trace.at_end.callback(setattr, owner, name, original)

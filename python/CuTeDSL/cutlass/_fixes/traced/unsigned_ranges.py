@@ -14,7 +14,7 @@ from .unsigned_memory import loads_from, views_of, written_to
 
 
 class Range(NamedTuple):
-    """Of a value's true number. Where it can be both large and negative, only the run can tell what the top bit means."""
+    """Of a value's true number. If it can be large and also negative, only the run tells what the top bit means."""
 
     largest: int
     can_be_negative: bool = False
@@ -177,7 +177,8 @@ class Ranges:
                 return joined
             is_unsigned = not joined.can_be_negative and self.can_be_large(operands[0])
             return Range(2**width - 1) if is_unsigned else signed
-        return _arithmetic(operation.name.removeprefix("arith."), *ranges, list(map(constant, operands)), width)
+        name = operation.name.removeprefix("arith.")
+        return _arithmetic(name, ranges[0], ranges[1], list(map(constant, operands)), width)
 
     def reversed_loop(self, value: Value) -> Operation | None:
         """The DSL runs a loop downwards by counting upwards, and taking the count from the sum of the bounds."""
@@ -229,5 +230,5 @@ def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], widt
         return Range(full if largest // (by if by and "div" in name else 1) >= half else half - 1, True)
     if "div" in name:
         return Range(a.largest // (by or 1))
-    largest = {"addi": a.largest + b.largest, "muli": a.largest * b.largest}.get(name)
-    return Range(min(full, 2 ** either.largest.bit_length() - 1 if largest is None else largest))
+    all_bits = (1 << either.largest.bit_length()) - 1
+    return Range(min(full, {"addi": a.largest + b.largest, "muli": a.largest * b.largest}.get(name, all_bits)))

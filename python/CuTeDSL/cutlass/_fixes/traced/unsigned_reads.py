@@ -76,7 +76,7 @@ class _BitsInUse:
         return operation.name == "scf.for" or bool(uses(result))
 
     def _bits_of(self, value: Value, depth: int = 0) -> int:
-        every, mask = 2 ** integer_width(value) - 1, 0
+        every, mask = (1 << integer_width(value)) - 1, 0
         for user, index in uses(value):
             name = user.name.removeprefix("arith.")
             is_copy = name == "trunci" or (index == 0 and (notes.kind_of(user) or name.startswith("vector.extract")))
