@@ -180,8 +180,10 @@ class Operators(unittest.TestCase):
             lambda w, n: Uint32(w) >> 31,
             lambda w, n: Uint64(7) << 32 | Uint64(w),
             lambda w, n: Uint64(1) + n,
+            lambda w, n: -w + (w - 8),
+            lambda w, n: ~w + w,
         )
-        self.assertEqual((run(2**32 - 1, -1), warned), ([7, -1, 15, -1, 1, 1, 1, 2**35 - 1, 2**32], []))
+        self.assertEqual((run(2**32 - 1, -1), warned), ([7, -1, 15, -1, 1, 1, 1, 2**35 - 1, 2**32, -8, -1], []))
 
     def test_one_warning_names_the_line_and_both_casts(self):
         def halves(w, n):

@@ -1,6 +1,6 @@
 """Which integers of a traced program are unsigned in truth, and how large each can be.
 
-The knowledge starts at unsigned parameters, loop bounds and loads. It ends at a left shift, a negative constant, a
+The knowledge starts at unsigned parameters, loop bounds and loads. It ends at a left shift, a negation, `~`, a
 recast, a cast that the program writes, and any operation that is not named here.
 """
 
@@ -18,6 +18,8 @@ class Range(NamedTuple):
 
     largest: int
     can_be_negative: bool = False
+    # As after `-x`, the true number may lie below what the bits can hold. What is computed from it stays as on stock.
+    is_lost: bool = False
 
 
 # The operands whose numbers reach the result unchanged.
@@ -69,7 +71,12 @@ class Ranges:
 
     def can_be_large(self, value: Value) -> bool:
         """So large that stock reads it as negative."""
-        return value in self._ranges and self._ranges[value].largest >> (integer_width(value) - 1) > 0
+        known = self._ranges.get(value)
+        return known is not None and not known.is_lost and known.largest >> (integer_width(value) - 1) > 0
+
+    def reads_a_lost_value(self, operation: Operation) -> bool:
+        operands = self._program.operands(operation)[:3]
+        return any(self._ranges[each].is_lost for each in operands if each in self._ranges)
 
     def _has_no_difference(self, bound: Value) -> bool:
         """`range(n - 1)` of an unsigned 0 is empty on stock, and programs count on that."""
@@ -177,8 +184,14 @@ class Ranges:
                 return joined
             is_unsigned = not joined.can_be_negative and self.can_be_large(operands[0])
             return Range(2**width - 1) if is_unsigned else signed
-        name = operation.name.removeprefix("arith.")
-        return _arithmetic(name, ranges[0], ranges[1], list(map(constant, operands)), width)
+        name, constants = operation.name.removeprefix("arith."), list(map(constant, operands))
+        is_negated = (name == "subi" and operands[0] not in self._ranges) or (
+            name in ("muli", "xori") and any((each or 0) < 0 for each in constants)
+        )
+        is_masked = name == "andi" and not all(each.can_be_negative for each in ranges)
+        if (is_negated and any(map(self.can_be_large, operands))) or (_join(ranges).is_lost and not is_masked):
+            return signed._replace(is_lost=True)
+        return _arithmetic(name, ranges[0], ranges[1], constants, width)
 
     def reversed_loop(self, value: Value) -> Operation | None:
         """The DSL runs a loop downwards by counting upwards, and taking the count from the sum of the bounds."""
@@ -204,7 +217,8 @@ def _is_same(a: Value, b: Value) -> bool:
 
 
 def _join(ranges: list[Range]) -> Range:
-    return Range(max(each.largest for each in ranges), any(each.can_be_negative for each in ranges))
+    largest, can_be_negative, is_lost = map(max, zip(*ranges, strict=True))
+    return Range(largest, can_be_negative, is_lost)
 
 
 def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], width: int) -> Range:
@@ -223,7 +237,7 @@ def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], widt
         return Range(min(a.largest, b.largest), either.can_be_negative)
     if name.startswith("rem"):
         return a._replace(largest=min(a.largest, half - 1 if b.largest < half and b.can_be_negative else b.largest))
-    if name != "andi" and any((each or 0) < 0 for each in constants):
+    if name not in ("addi", "andi") and any((each or 0) < 0 for each in constants):
         return Range(half - 1, True)
     if name == "subi" or either.can_be_negative:
         largest = a.largest if name == "subi" or "div" in name else either.largest

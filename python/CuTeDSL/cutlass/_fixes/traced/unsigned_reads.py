@@ -31,7 +31,7 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     misreadings: dict[Value, tuple[Operation, list[Value]]] = {}
     for value in filter(ranges.can_be_large, ranges):
         for user, index in uses(value):
-            if _reads_as_signed(user, index):
+            if _reads_as_signed(user, index) and not ranges.reads_a_lost_value(user):
                 result = program.argument(user, 0) if user.name == "scf.for" else program.result(user)
                 misreadings.setdefault(result, (user, []))[1].append(value)
     bits = _BitsInUse(program)
