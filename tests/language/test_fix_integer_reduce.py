@@ -1,6 +1,6 @@
 """Reduce integers with the integer kinds of MAX and MIN.
 
-Symptom: `reduce` with MAX or MIN fails for integers, or gives a wrong value.
+Symptom: `reduce` with MAX or MIN fails for integers.
 
 Cause: It asks MLIR for the floating-point kinds whatever the element type.
 """

@@ -47,7 +47,7 @@ ROWS = (
     Fix(
         "integer-reduce",
         "language",
-        (Target(_TENSOR, "TensorSSA.reduce", "compare_integers_as_integers", takes="self, ..."),),
+        (Target(_TENSOR, "TensorSSA.reduce", "compare_integers_as_integers", takes="self, op, ..."),),
         is_innermost=True,
         changes_results=True,
     ),
@@ -55,12 +55,10 @@ ROWS = (
         "vector-operators",
         Target(_CUTLASS, "_minmax", "use_every_argument", takes="op, ..."),
         Target(_TENSOR, "TensorSSA.to", "compare_with_zero_for_a_boolean", takes="self, dtype, ..."),
-        Target(_TENSOR, "TensorSSA._apply_op", "divide_integers_into_floats", takes="self, op, ..."),
     ),
     _changes_results(
         "bare-values",
         Target(_CUTLASS, "not_", "negate_the_truth_value", until("4.8.1"), "lhs, ..."),
-        Target(_CUTLASS, "select_", "select_an_unsigned_value", until("4.8.1"), "cond, if_value, else_value"),
     ),
     _changes_results(
         "tuple-order", Target(_CUTLASS, "_lte_gte", "stop_at_the_first_difference", until("4.7.1"), "lhs, rhs, op")

@@ -66,13 +66,22 @@ class Scalars(unittest.TestCase):
             o[0] = count + pair[0] + pair[1]
 
         compiled = cute.compile(f, out(), 1, (1, 1))
-        for bad in (2.5, 2**40, Int64(2**40), float("nan"), None, "1", (1,), np.zeros(1)):
+        for bad in (2.5, 2**40, Int64(2**40), float("nan"), None, "1", (1, 1), np.zeros(1)):
             with self.subTest(bad=repr(bad)):
                 self.assertRaisesRegex(Exception, "`count`", written, compiled, bad, (1, 1))
                 self.assertRaisesRegex(Exception, r"`pair\[1\]`", written, compiled, 1, (1, bad))
         self.assertRaisesRegex(Exception, "`pair`.* of 2.* of 3", written, compiled, 1, (1, 1, 1))
         self.assertRaisesRegex(Exception, "`count`", written, f, 2**40, (1, 1))
         self.assertEqual(written(compiled, 0xFFFFFFFF, (0, 0)), [-1])
+
+    def test_a_call_may_group_the_numbers_otherwise(self):
+        @cute.jit
+        def f(o, nested, single, number):
+            store_all(o, [*nested[0], nested[2], single[0], number])
+
+        compiled = cute.compile(f, out(5, Float64), ((1, 1), None, 1.0), (1,), 1)
+        for nested in ((1, 2, 3), [1, (2, 3)], ((1, 2), 3), ((1, 2, 3),)):
+            self.assertEqual(written(compiled, nested, 4, (5,), count=5, dtype=np.float64), [1, 2, 3, 4, 5])
 
     def test_tvm_ffi_converts_or_refuses(self):
         @cute.jit

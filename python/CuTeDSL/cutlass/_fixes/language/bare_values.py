@@ -1,17 +1,12 @@
-"""`not` and `select_` treat every scalar as a number of its type.
-
-Some of the DSL's functions, such as `reduce` and `select_` itself, return a bare MLIR value, which has no sign.
-"""
+"""`not` gives the truth value of a bare MLIR value, such as `reduce` and `select_` return."""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
-from .retyped import is_unsigned
-
 
 def negate_the_truth_value(not_: Callable[..., Any]) -> Callable[..., Any]:
-    """The DSL flips the lowest bit, so that `not 4` is 5."""
+    """The DSL flips the lowest bit, so that `not 4` is 5, and refuses a float."""
 
     @functools.wraps(not_)
     def replacement(lhs: Any, **where: Any) -> Any:
@@ -19,18 +14,13 @@ def negate_the_truth_value(not_: Callable[..., Any]) -> Callable[..., Any]:
         from cutlass.base_dsl.typing import as_numeric
 
         is_bare = isinstance(lhs, ir.Value) and isinstance(lhs.type, ir.IntegerType | ir.FloatType)
-        return not_(as_numeric(lhs) if is_bare and lhs.type.width > 1 else lhs, **where)
-
-    return replacement
-
-
-def select_an_unsigned_value(select: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(select)
-    def replacement(cond: Any, if_value: Any, else_value: Any) -> Any:
-        from cutlass.base_dsl.typing import Integer
-
-        selected = select(cond, if_value, else_value)
-        unsigned = [each.dtype for each in (if_value, else_value) if isinstance(each, Integer) and is_unsigned(each)]
-        return unsigned[0](selected) if unsigned else selected
+        if not is_bare or lhs.type.width == 1:
+            return not_(lhs, **where)
+        number = as_numeric(lhs)
+        is_zero = not_(number, **where)
+        if number.dtype.is_float:
+            return is_zero
+        # For an integer the DSL returns a bare value of the same width.
+        return is_zero.to(number.dtype, **where).ir_value(**where).with_signedness(None)
 
     return replacement

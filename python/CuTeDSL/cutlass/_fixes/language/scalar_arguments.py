@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .scalar_conversion import Converter, converter_for, with_streams
+from .scalar_nesting import nested_like, nesting_of
 
 _STAND_INS = {int: 0, float: 0.0, bool: False}
 
@@ -28,7 +29,8 @@ def settle_the_conversions(record: Callable[..., None]) -> Callable[..., None]:
             for index, (parameter, example) in enumerate(zip(parameters, examples, strict=False))
         ]
         if any(converters):  # On the instance, so that a function with no scalars runs nothing of ours.
-            self.generate_execution_args = _converting(self, with_streams(converters, examples))
+            nestings = [nesting_of(each) for each in examples]
+            self.generate_execution_args = _converting(self, with_streams(converters, examples), nestings)
 
     return replacement
 
@@ -46,7 +48,7 @@ def _is_partly_static(shape: Any) -> bool:
     return any(map(_is_partly_static, shape)) if isinstance(shape, tuple) else shape is None or isinstance(shape, int)
 
 
-def _converting(execution_args: Any, converters: list[Converter | None]) -> Callable[..., Any]:
+def _converting(execution_args: Any, converters: list[Converter | None], nestings: list[Any]) -> Callable[..., Any]:
     count, generate = len(execution_args.signature.parameters), type(execution_args).generate_execution_args
     steps = [(index, convert) for index, convert in enumerate(converters) if convert]
 
@@ -55,7 +57,12 @@ def _converting(execution_args: Any, converters: list[Converter | None]) -> Call
             args, kwargs = (*execution_args.get_rectified_args(args[:count], kwargs), *args[count:]), {}
         values = [*args]
         for index, convert in steps:
-            values[index] = convert(args[index])
+            try:
+                values[index] = convert(args[index])
+            except Exception:
+                if (regrouped := nested_like(nestings[index], args[index])) is None:
+                    raise
+                values[index] = convert(regrouped)
         return generate(execution_args, values, kwargs)
 
     return generate_execution_args
