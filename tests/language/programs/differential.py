@@ -1,54 +1,107 @@
-"""Drawn programs give NumPy's results: `python differential.py FIRST_SEED LAST_SEED`. Each seed is one compile."""
+"""Drawn programs with the fixes, on stock and in NumPy: `python differential.py FIRST_SEED LAST_SEED`."""
 
+import collections
+import json
+import math
+import os
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
-from cutlass.cute.runtime import from_dlpack
-from drawing import INTEGERS, LENGTH, TYPES, Code, Drawer, cast, indented, kind
-from hosting import cute, module
-
-PROGRAMS, INPUTS = 12, 8
-TENSORS = [f"t_{dtype}" for dtype in TYPES]
+from drawing import cast, kind
+from drawing_misread import MEANINGS, drawn
 
 
-def stored(place, name, dtype):
-    out, wide = ("integers", "Int64") if dtype in INTEGERS else ("floats", "Float64")
-    return Code(f"{out}[{place}] = {wide}({name})", f"{out}[{place}] = cast({name}, {wide!r})")
+def true_results(program, given):
+    names = {**given, **MEANINGS, "np": np, "cast": cast, "kind": kind}
+    with np.errstate(all="ignore"):
+        exec("\n".join(each.numpy for each in program.lines), names)
+        return [
+            MEANINGS["Float64" if "Float" in code.dtype else "Int64"](eval(code.numpy, names))
+            for code, *_ in program.results
+        ]
 
 
-def differences(seed):
-    draw = Drawer(seed)
-    programs = []
-    for number in range(PROGRAMS):
-        lines, types = draw.program()
-        results = [*types.items(), ("steps", "Int64")]
-        programs.append([*lines, *(stored(3 * number + i, *each) for i, each in enumerate(results))])
-    arguments = ", ".join(["integers", "floats", *TENSORS, *(f"{each}_{i}" for each in TYPES for i in (0, 1))])
-    annotated = ", ".join(["integers", "floats", *TENSORS, *(f"{each}_{i}: {each}" for each in TYPES for i in (0, 1))])
-    texts = [["\n".join(line[side] for line in indented(lines)) for lines in programs] for side in (0, 1)]
-    source = f"from cutlass import Boolean, {', '.join(TYPES)}\n"
-    source += "".join(f"@cute.jit\ndef f{i}({arguments}):\n{text}\n" for i, text in enumerate(texts[0]))
-    source += f"@cute.jit\ndef f({annotated}):\n" + "".join(f"    f{i}({arguments})\n" for i in range(PROGRAMS))
-    compiled, found = None, {}
-    for _ in range(INPUTS):
-        inputs = [np.array([draw.number(dtype) for _ in range(LENGTH)], kind(dtype)) for dtype in TYPES]
-        got, wanted = ([np.zeros(3 * PROGRAMS, each) for each in (np.int64, np.float64)] for _ in range(2))
-        given = [*map(from_dlpack, got + inputs), *(each[i].item() for each in inputs for i in (0, 1))]
-        compiled = compiled or cute.compile(module(source).f, *given)
-        compiled(*given)
-        names = dict(zip(["integers", "floats", *TENSORS], wanted + inputs, strict=True), np=np, cast=cast, kind=kind)
-        with np.errstate(all="ignore"):
-            exec("if True:\n" + "\n".join(texts[1]), names)
-        is_same = (got[0] == wanted[0]) & ((got[1] == wanted[1]) | ~np.isfinite(wanted[1]))
-        for place in np.flatnonzero(~is_same):
-            values = [each[place] for each in got + wanted]
-            text = texts[0][place // 3]
-            found[text] = f"seed {seed}, result {place % 3}: got {values[:2]}, not {values[2:]}\n{text}"
-    return list(found.values())
+def faults_of_the_trace(program, ours, stock):
+    if "error" in ours and (program.must_compile or "error" not in stock):
+        yield "does not compile", ours["error"][:400]
+    if "error" in ours or "error" in stock:
+        return
+    for place in sorted({*ours["types"], *stock["types"]}):
+        our_types, stocks_types = (each["types"].get(place, []) for each in (ours, stock))
+        if set(our_types) != set(stocks_types):
+            yield "shows another type", f"seen({place}) is {our_types}, and on stock {stocks_types}"
+        if len(our_types) > len(stocks_types):
+            yield "runs Python more often", f"seen({place}) runs {len(our_types)} times, not {len(stocks_types)}"
+
+
+def faults_of_a_call(program, given, ours, stock, *, is_small):
+    """ours, stock: the results, or else the words of a refusal."""
+    if isinstance(ours, str):
+        if "32" not in ours or given["Int64_length"] <= min(each.longest for each in program.results):
+            yield "refuses a call", f"with an extent of {given['Int64_length']}: {ours[:400]}"
+        return
+    stock = stock if isinstance(stock, list) else [None] * len(ours)
+    for result, got, stocks, true in zip(program.results, ours, stock, true_results(program, given), strict=True):
+        if got == true or not math.isfinite(true):
+            continue
+        used = {name: value for name, value in given.items() if name in result.code.dsl and name != "long"}
+        details = f"{result.code.dsl} as {result.code.dtype} is {got}, on stock {stocks}, in truth {true}, for {used}"
+        if stocks == true:
+            yield "is wrong where stock is right", details
+        elif result.is_promised:
+            yield "misses the promised answer", details
+        elif is_small and stocks not in (None, got):
+            yield "changes what stock does not misread", details
+
+
+def faults(program, inputs, ours, stock):
+    yield from faults_of_the_trace(program, ours, stock)
+    for number, call in enumerate(ours.get("calls", [])):
+        stocks = stock["calls"][number] if "calls" in stock else None
+        yield from faults_of_a_call(program, inputs[number], call, stocks, is_small=number < 2)
+
+
+def start(seeds, folder, **variables):
+    command = [sys.executable, Path(__file__).resolve().with_name("differential_side.py"), *map(str, seeds)]
+    variables = {**os.environ, **variables}
+    return subprocess.Popen(command, cwd=tempfile.mkdtemp(dir=folder), env=variables, stdout=subprocess.PIPE, text=True)
+
+
+def next_outcome(side):
+    """None if the process has ended. The DSL may print lines of its own."""
+    return next((json.loads(line) for line in side.stdout if line.startswith("{")), None)
+
+
+def compare(first, last, sides):
+    counts = collections.Counter()
+    for seed in range(first, last + 1):
+        programs, inputs = drawn(seed)
+        for program in programs:
+            ours, stock = map(next_outcome, sides)
+            text = "\n".join(each.dsl for each in [*program.lines, *(each.code for each in program.results)])
+            if not (ours and stock):
+                sys.exit(f"seed {seed}: {'stock' if ours else 'our side'} crashes or hangs in\n{text}")
+            found = dict(faults(program, inputs, ours, stock))
+            counts.update({"programs": 1, "on stock": "error" not in stock, "differ": bool(found)})
+            for fault, details in found.items():
+                print(f"seed {seed}: {fault}: {details}")
+            if found:
+                print(text, end="\n\n", flush=True)
+    return counts
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]), int(sys.argv[2]) + 1)
-    found = [each for seed in seeds for each in differences(seed)]
-    print(*sorted(found, key=len), f"{len(found)} of {len(seeds) * PROGRAMS} programs differ", sep="\n\n")
-    sys.exit(bool(found))
+    seeds = int(sys.argv[1]), int(sys.argv[2])
+    with tempfile.TemporaryDirectory() as folder:
+        sides = start(seeds, folder), start(seeds, folder, CUTLASS_DSL_FIXED="0")
+        try:
+            counts = compare(*seeds, sides)
+        finally:
+            for side in sides:
+                side.kill()
+                side.wait()
+    print(f"{counts['differ']} of {counts['programs']} programs differ; stock compiles {counts['on stock']}")
+    sys.exit(bool(counts["differ"]))

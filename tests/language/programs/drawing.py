@@ -1,11 +1,16 @@
-"""Draws small programs, each written twice: for the DSL, and for NumPy by the rules of docs/language.md."""
+"""Draws small programs, each written twice: for the DSL, and for NumPy by the rules of docs/language.md.
 
+Each value has the type that the DSL shows, and no known trap is drawn, so every result is promised.
+"""
+
+import itertools
 import random
 from typing import NamedTuple
 
 import numpy as np
 
 INTEGERS = ["Int8", "Uint8", "Int16", "Uint16", "Int32", "Uint32", "Int64", "Uint64"]
+UNSIGNED = INTEGERS[1::2]
 TYPES = [*INTEGERS, "Float32", "Float64"]
 LENGTH = 8  # Of the tensor of each type, whose first two items are also scalar parameters.
 VIEWS = {
@@ -23,6 +28,18 @@ class Code(NamedTuple):
     dsl: str
     numpy: str
     dtype: str = ""
+
+
+class Result(NamedTuple):
+    code: Code
+    is_promised: bool = True  # Otherwise it must be true only where stock's is.
+    longest: int = 2**63  # A call with a longer extent may be refused.
+
+
+class Program(NamedTuple):
+    lines: list[Code]
+    results: list[Result]
+    must_compile: bool = False  # Even where stock refuses it.
 
 
 def kind(dtype):
@@ -53,6 +70,14 @@ def both(text, dtype, *parts):
 
 
 class Drawer(random.Random):
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.counter = itertools.count()
+
+    def seen(self, code):
+        """The DSL's side notes the type, and how often Python gets here."""
+        return code._replace(dsl=f"seen({next(self.counter)}, {code.dsl})")
+
     def number(self, dtype):
         if dtype not in INTEGERS:
             return self.randint(-800, 800) / 8
@@ -68,21 +93,28 @@ class Drawer(random.Random):
         named = [name for name, each in self.variables.items() if each == dtype]
         if named and self.random() < 0.5:
             return Code(name := self.choice(named), name, dtype)
-        if self.random() < 0.5:
+        code = self.given(dtype)
+        return code._replace(dsl=f"{dtype}({code.dsl})") if dtype in UNSIGNED else code
+
+    def given(self, dtype):
+        """A parameter or an element. If it is unsigned, the DSL may show it as signed."""
+        if self.random() < 0.4:
             return Code(f"{dtype}_{(place := self.randrange(2))}", f"t_{dtype}[{place}]", dtype)
         view = self.choice(list(VIEWS))
         return Code(view.format(f"t_{dtype}"), f"t_{dtype}[{VIEWS[view]}]", dtype)
 
-    def pair(self, depth, types, *, mixes_signs=True):
+    def pair(self, depth, types, *, takes_unsigned_constant=True):
         """Two operands in their common type. One may be a constant."""
         a, b = self.value(depth, types), self.value(depth, types)
         if is_constant := self.random() < 0.35:
             small = self.randint(-9, 9)
             b = self.choice([self.constant(b.dtype), Code(f"({small})", f"np.int32({small})", "Int32")])
         dtype = promoted(a.dtype, b.dtype)
-        if dtype[0] == "U" and not mixes_signs:
+        if dtype in UNSIGNED:
             a = self.converted(a, dtype)
-            b = self.constant(dtype) if is_constant else self.converted(b, dtype)
+            if is_constant:
+                b = self.constant(dtype) if takes_unsigned_constant else self.leaf(dtype)
+            b = self.converted(b, dtype)
         return [Code(each.dsl, as_type(each, dtype, False), dtype) for each in self.sample([a, b], 2)]
 
     def converted(self, code, dtype):
@@ -94,20 +126,22 @@ class Drawer(random.Random):
         if depth == 0:
             return self.leaf(self.choice(types))
         forms = [self.conversion, self.unary, self.binary, self.binary, self.binary, self.divide, self.selection]
-        return self.choice([*forms, self.reduction, self.element])(depth - 1, types)
+        # Stock refuses the whole program for a reduction of integers.
+        form = self.reduction if self.random() < 0.03 else self.choice([*forms, self.element])
+        code = form(depth - 1, types)
+        return self.seen(code) if self.random() < 0.5 else code
 
     def conversion(self, depth, types):
         return self.converted(self.choice([self.value, self.condition])(depth), self.choice(types))
 
     def unary(self, depth, types):
         a = self.value(depth, types)
-        # The `abs` of an unsigned difference is a distance.
-        texts = ["(-{0})", "abs({0} | {0})" if a.dtype[0] == "U" else "abs({0})", "(~{0})"]
-        return both(self.choice(texts[: 2 + (a.dtype in INTEGERS)]), a.dtype, a)
+        texts = ["(-{})"] + ["abs({})"] * (a.dtype not in UNSIGNED) + ["(~{})"] * (a.dtype in INTEGERS)
+        return both(self.choice(texts), a.dtype, a)
 
     def binary(self, depth, types):
         op = self.choice(["+", "-", "*", "and", "or", "&", "|", "^", "min", "max"])
-        a, b = self.pair(depth, INTEGERS if op in "&|^" else types, mixes_signs=op in "+-*")
+        a, b = self.pair(depth, INTEGERS if op in "&|^" else types, takes_unsigned_constant=op not in ("min", "max"))
         return both(op + "({}, {})" if op in ("min", "max") else f"({{}} {op} {{}})", a.dtype, a, b)
 
     def reduction(self, _, types):
@@ -120,8 +154,10 @@ class Drawer(random.Random):
         """Of an operation on whole tensors."""
         first, second = (self.choice(types) for _ in range(2))
         dtype, place = promoted(first, second), self.randrange(LENGTH)
-        a, b = (Code(f"cute.flatten(t_{each}).load()", f"cast(t_{each}, {dtype!r}, False)") for each in (first, second))
-        texts = ["({0} + {1})", "({0} * {1})", "abs({0} * {1})", "cute.where({0} < {1}, {0} * {1}, {1} - {0})"]
+        if dtype in UNSIGNED:
+            first = second = dtype
+        a, b = (Code(f"t_{each}.load()", f"cast(t_{each}, {dtype!r}, False)") for each in (first, second))
+        texts = ["({0} + {1})", "({0} * {1})", "cute.where({0} < {1}, {0} * {1}, {1} - {0})"]
         code = both(self.choice(texts) + f"[{place}]", dtype, a, b)
         return code._replace(numpy=code.numpy.replace("cute.", "np."))
 
@@ -145,13 +181,13 @@ class Drawer(random.Random):
         if form == "not":
             return both("(not {})", "Boolean", self.choice([self.value, self.condition])(depth - 1))
         if form == "logic":
-            parts = [self.condition(depth - 1) for _ in range(self.randint(2, 3))]
+            parts = [self.seen(self.condition(depth - 1)) for _ in range(self.randint(2, 3))]
             return both(f"({self.choice([' and ', ' or ']).join(['{}'] * len(parts))})", "Boolean", *parts)
         if form == "tuples":
             triple = "({} & 1, {} & 1, {} & 1)"
             code = both(f"({triple} {op} {triple})", "Boolean", *(self.leaf("Int32") for _ in range(6)))
             return code._replace(dsl=f"Boolean{code.dsl}")
-        return both(f"({{}} {op} {{}})", "Boolean", *self.pair(depth, TYPES, mixes_signs=op in ("==", "!=")))
+        return both(f"({{}} {op} {{}})", "Boolean", *self.pair(depth, TYPES))
 
     def block(self, depth):
         """Lines that change x and y."""
@@ -160,7 +196,7 @@ class Drawer(random.Random):
             name, form = self.choice("xy"), self.choice(["assign", "if", "for", "while"]) if depth else "assign"
             if form == "assign":
                 new = self.converted(self.value(2), self.variables[name])
-                lines.append(both(name + " = {}", "", new))
+                lines.append(both(name + " = {}", "", self.seen(new)))
             elif form == "if":
                 test = self.condition(1)
                 lines += [both("if {}:", "", test), *indented(self.block(depth - 1))]
@@ -170,7 +206,7 @@ class Drawer(random.Random):
         return lines
 
     def loop(self, form, name, depth):
-        dtype, step = self.choice(INTEGERS), self.choice([1, 1, 3, -1, -2])
+        dtype, step = self.choice(["Int32", "Int64"] if form == "for" else INTEGERS), self.choice([1, 1, 3, -1, -2])
         limits = np.iinfo(kind(dtype))
         base = self.choice([0, limits.max // 2 - 3] + [-4] * (limits.min < 0))
         ends = [self.leaf(dtype) for _ in range(2)]
@@ -186,12 +222,13 @@ class Drawer(random.Random):
         return [*head, *indented([seen, *self.block(depth - 1), *tail])]
 
     def program(self):
-        """Its lines, and the types of x and y."""
-        self.variables, self.counter = {}, iter(range(1000))
+        self.variables = {}
         starts = {name: self.value(2) for name in "xy"}
         self.variables = {name: each.dtype for name, each in starts.items()}
         lines = [both(name + " = {}", "", each) for name, each in starts.items()]
-        return [Code("steps = Int64(0)", "steps = 0"), *lines, *self.block(self.randint(0, 2))], self.variables
+        lines = [Code("steps = Int64(0)", "steps = 0"), *lines, *self.block(self.randint(0, 2))]
+        names = {**self.variables, "steps": "Int64"}
+        return Program(lines, [Result(self.seen(Code(name, name, dtype))) for name, dtype in names.items()], True)
 
 
 def indented(lines):

@@ -1,0 +1,124 @@
+"""Draws programs round what stock misreads: unsigned values that it shows as signed, and 64-bit extents.
+
+The true answer is that of Python's integers.
+"""
+
+import numpy as np
+from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, Code, Drawer, Program, Result, both, indented, kind
+
+COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
+EXTREMES = ["min({}, {})", "max({}, {})"]
+# Each use, and the longest extent for which it may not be refused.
+USES_OF_EXTENTS = {
+    **dict.fromkeys(["Int64({})", "{}.to(Int64)", "(Int64({}) * 3)", "({} + Int64(Int8_0))"], 2**63),
+    "Uint32({})": 2**32 - 1,
+    **dict.fromkeys(["({} // 1024)", "({} % 7)", "({} >> 1)", "(({} - 3) // 2 + 1)", "({} > 4)"], 2**31 - 1),
+    **dict.fromkeys(["min({}, 9)", "max({}, Int32_0)", "Float64({})", "({} if Int8_0 > 0 else Int32_0)"], 2**31 - 1),
+}
+
+
+class Number(int):
+    def to(self, dtype):
+        return dtype(self)
+
+
+def _wrapping(dtype):
+    least, span = int(np.iinfo(kind(dtype)).min), 256 ** kind(dtype).itemsize
+    return lambda value: (int(value) - least) % span + least
+
+
+# What the DSL's names mean on the side of the truth.
+MEANINGS = {each: _wrapping(each) for each in INTEGERS}
+MEANINGS |= {"Float32": np.float32, "Float64": float, "Number": Number, "select_": lambda c, a, b: a if c else b}
+
+
+class MisreadDrawer(Drawer):
+    def inputs(self, *, are_small):
+        """are_small: stock misreads none of them, nor a sum of a few."""
+        given = {}
+        for dtype in TYPES:
+            items = np.array([self.number(dtype) for _ in range(LENGTH)], kind(dtype))
+            given[f"t_{dtype}"] = items = items // 8 if are_small and dtype in UNSIGNED else items
+            given |= {f"{dtype}_{place}": items[place].item() for place in (0, 1)}
+        for dtype in UNSIGNED:
+            # Close and in order, so that stock's loops end too.
+            top_bit = 2 ** (8 * kind(dtype).itemsize - 1)
+            low = self.randrange(4) + (0 if are_small else self.choice([0, top_bit - 4, top_bit, 2 * top_bit - 8]))
+            ends = low, low + self.choice([0, 4])
+            given |= {f"ends_{dtype}": np.array(ends, kind(dtype)), f"{dtype}_low": ends[0], f"{dtype}_high": ends[1]}
+        lengths = [2, 5, 2**20] if are_small else [2**31 - 1, 2**31, 2**32 - 1, 2**32, 2**32 + 5, 2**40 + 2**31]
+        given["Int64_length"] = length = self.choice(lengths)
+        return given | {"long": np.lib.stride_tricks.as_strided(np.zeros(1, np.int8), (length,), (0,))}
+
+    def integer(self, dtype):
+        code = self.given(dtype)
+        return code._replace(numpy=f"int({code.numpy})")
+
+    def unsigned(self, depth, dtype):
+        """Still known by its true value."""
+        form = self.choice(["given", "one", "two", "choice"]) if depth else "given"
+        if form == "given":
+            return self.integer(dtype)
+        if form == "choice":  # Of two parameters, since both sides must show one type.
+            text = self.choice(["({0}_0 if Int8_0 > 0 else {0}_1)", "select_(Int8_0 > 0, {0}_0, {0}_1)"]).format(dtype)
+            return Code(text, text, dtype)
+        a = self.unsigned(depth - 1, dtype)
+        if form == "one":
+            return both(self.choice(["({} >> 1)", "({} // 3)", "({} % 7)", "({} & 0x7F)", "({} | 1)"]), dtype, a)
+        b = self.unsigned(depth - 1, self.choice([dtype, dtype, self.choice(UNSIGNED)]))
+        return both(self.choice(["({} & {})", "({} | {})", "({} ^ {})", "({} // ({} | 1))", *EXTREMES]), dtype, a, b)
+
+    def promised_read(self):
+        dtype = self.choice(UNSIGNED)
+        a, form = self.unsigned(self.randrange(3), dtype), self.choice(["cast", "compare"])
+        if form == "cast":
+            target = self.choice(["Int32", "Int64", "Uint64", "Float32", "Float64"])
+            return Result(self.seen(both(target + "({})", target, self.seen(a))))
+        b = self.choice([self.unsigned(1, dtype), both(str(self.choice([0, 1, 100, 200])), dtype)])
+        return Result(self.seen(both(self.choice(COMPARISONS + EXTREMES), "Int64", *self.sample([a, b], 2))))
+
+    def operand(self, dtype):
+        """It may be negative, or count on being taken for signed."""
+        a, b, signed = self.integer(dtype), self.integer(dtype), dtype[1:].capitalize()
+        texts = ["{}", "{}", "({} - {})", "({} + {})", "({} * 3)", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
+        texts += [signed + "({})", f"(({{}} << {(shift := 8 * kind(dtype).itemsize - 4)}) >> {shift})"]
+        return self.seen(both(self.choice(texts), dtype, a, b))
+
+    def any_read(self):
+        dtype = self.choice(UNSIGNED)
+        others = [self.operand(dtype), self.operand(self.choice(UNSIGNED)), self.integer(self.choice(INTEGERS))]
+        b = self.choice([*others, both(f"({self.randint(-9, 9)})", "Int32")])
+        text = self.choice([self.choice(COMPARISONS), *EXTREMES, "({} + {})", "({} - {})", "({} * {})"])
+        a = self.operand(dtype)
+        alone = both(self.choice(["{}", "({} >> 1)", "({} // 3)", "abs({})"]), "", a)
+        code = alone if self.random() < 0.3 else both(text, "", *self.sample([a, b], 2))
+        return Result(self.seen(code._replace(dtype=self.choice(["Int64", "Float64"]))), is_promised=False)
+
+    def reads(self):
+        return Program([], [draw() for draw in [self.promised_read, self.any_read] * 5])
+
+    def unsigned_loop(self):
+        dtype, step = self.choice(UNSIGNED), self.choice([1, 1, 3, -1, -2])
+        form = self.choice(["{0}_{1}", "{0}({0}_{1})", "cute.domain_offset(0, ends_{0})[{2}]", "ends_{0}[{2}]"])
+        ends = [Code(form.format(dtype, name, i), f"{dtype}_{name}") for i, name in enumerate(["low", "high"])]
+        head = both(f"for i in range({{}}, {{}}, {step}):", "", *(ends if step > 0 else ends[::-1]))
+        reads = {"steps": "1", "last": "Int64({})", "halves": "Int64({} >> 1) & 0xFFFFFFFFFF", "large": "Int64({} > 9)"}
+        starts = [both(f"{name} = Int64(0)", "") for name in reads]
+        body = [
+            both(f"{name} {'=' if name == 'last' else '+='} {text}", "", self.seen(Code("i", "i")))
+            for name, text in reads.items()
+        ]
+        return Program([*starts, head, *indented(body)], [Result(both(name, "Int64")) for name in reads])
+
+    def extents(self):
+        sources = ["long.shape[0]", "cute.size(long)", "cute.make_layout((Int64_length, 2)).shape[0]"]
+        extent = self.seen(Code(self.choice(sources), "Number(Int64_length)"))
+        uses = self.sample(sorted(USES_OF_EXTENTS), self.randint(1, 2))
+        return Program([], [Result(self.seen(both(use, "Int64", extent)), True, USES_OF_EXTENTS[use]) for use in uses])
+
+
+def drawn(seed):
+    """Programs, and the inputs for each, of which the first two sets are small."""
+    draw = MisreadDrawer(seed)
+    kinds = [draw.program] * 4 + [draw.reads] * 4 + [draw.unsigned_loop, draw.extents] * 2
+    return [each() for each in kinds], [draw.inputs(are_small=number < 2) for number in range(12)]
