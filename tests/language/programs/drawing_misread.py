@@ -34,11 +34,11 @@ MEANINGS |= {"Float32": np.float32, "Float64": float, "Number": Number, "select_
 
 class MisreadDrawer(Drawer):
     def inputs(self, *, are_small):
-        """are_small: stock misreads none of them, nor a sum of a few."""
+        """are_small: stock misreads none of them, nor a small multiple."""
         given = {}
         for dtype in TYPES:
             items = np.array([self.number(dtype) for _ in range(LENGTH)], kind(dtype))
-            given[f"t_{dtype}"] = items = items // 8 if are_small and dtype in UNSIGNED else items
+            given[f"t_{dtype}"] = items = items // 32 if are_small and dtype in UNSIGNED else items
             given |= {f"{dtype}_{place}": items[place].item() for place in (0, 1)}
         for dtype in UNSIGNED:
             # Close and in order, so that stock's loops end too.
@@ -81,18 +81,25 @@ class MisreadDrawer(Drawer):
         """It may be negative, or count on being taken for signed."""
         a, b, signed = self.integer(dtype), self.integer(dtype), dtype[1:].capitalize()
         texts = ["{}", "{}", "({} - {})", "({} + {})", "({} * 3)", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
-        texts += [signed + "({})", f"(({{}} << {(shift := 8 * kind(dtype).itemsize - 4)}) >> {shift})"]
-        return self.seen(both(self.choice(texts), dtype, a, b))
+        code = both(self.choice([*texts, signed + "({})"]), dtype, a, b)
+        if self.random() < 0.1:  # This extends the sign of the lowest four bits.
+            shift = 60 if dtype == "Uint64" else 28
+            code = Code(f"(({a.dsl} << {shift}) >> {shift})", f"((({a.numpy} & 15) ^ 8) - 8)", dtype)
+        return self.seen(code)
 
     def any_read(self):
         dtype = self.choice(UNSIGNED)
-        others = [self.operand(dtype), self.operand(self.choice(UNSIGNED)), self.integer(self.choice(INTEGERS))]
-        b = self.choice([*others, both(f"({self.randint(-9, 9)})", "Int32")])
-        text = self.choice([self.choice(COMPARISONS), *EXTREMES, "({} + {})", "({} - {})", "({} * {})"])
-        a = self.operand(dtype)
-        alone = both(self.choice(["{}", "({} >> 1)", "({} // 3)", "abs({})"]), "", a)
-        code = alone if self.random() < 0.3 else both(text, "", *self.sample([a, b], 2))
-        return Result(self.seen(code._replace(dtype=self.choice(["Int64", "Float64"]))), is_promised=False)
+        a, form = self.operand(dtype), self.choice(["alone", "compare", "arithmetic"])
+        others = [self.integer(dtype), self.integer(self.choice(INTEGERS)), both(f"({self.randint(-9, 9)})", "Int32")]
+        wide = self.choice(["Int64", "Float64"])
+        if form == "alone":
+            code = both(self.choice(["{}", "({} >> 1)", "({} // 3)", "abs({})"]), wide, a)
+        elif form == "compare":
+            b = self.choice([*others, self.operand(dtype), self.operand(self.choice(UNSIGNED))])
+            code = both(self.choice([self.choice(COMPARISONS), *EXTREMES]), wide, *self.sample([a, b], 2))
+        else:  # With a second operand that wraps, or a float that rounds, stock would be right by chance.
+            code = both(f"({{}} {self.choice('+-*')} {{}})", "Int64", *self.sample([a, self.choice(others)], 2))
+        return Result(self.seen(code), is_promised=False)
 
     def reads(self):
         return Program([], [draw() for draw in [self.promised_read, self.any_read] * 5])
@@ -111,7 +118,7 @@ class MisreadDrawer(Drawer):
         return Program([*starts, head, *indented(body)], [Result(both(name, "Int64")) for name in reads])
 
     def extents(self):
-        sources = ["long.shape[0]", "cute.size(long)", "cute.make_layout((Int64_length, 2)).shape[0]"]
+        sources = ["long.shape[0]", "Int32(cute.size(long))", "cute.make_layout((Int64_length, 2)).shape[0]"]
         extent = self.seen(Code(self.choice(sources), "Number(Int64_length)"))
         uses = self.sample(sorted(USES_OF_EXTENTS), self.randint(1, 2))
         return Program([], [Result(self.seen(both(use, "Int64", extent)), True, USES_OF_EXTENTS[use]) for use in uses])
