@@ -18,10 +18,14 @@ def true_results(program, given):
     names = {**given, **MEANINGS, "np": np, "cast": cast, "kind": kind}
     with np.errstate(all="ignore"):
         exec("\n".join(each.numpy for each in program.lines), names)
-        return [
-            MEANINGS["Float64" if "Float" in code.dtype else "Int64"](eval(code.numpy, names))
-            for code, *_ in program.results
-        ]
+        return [as_stored(eval(each.code.numpy, names), each) for each in program.results]
+
+
+def as_stored(number, result):
+    if "Float" in result.code.dtype:
+        return float(number)
+    # If a number that is too large were wrapped, stock's could equal it by chance.
+    return MEANINGS["Int64"](number) if result.is_promised else int(number)
 
 
 def faults_of_the_trace(program, ours, stock):

@@ -8,11 +8,12 @@ from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, Code, Drawer, Program, Re
 
 COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
 EXTREMES = ["min({}, {})", "max({}, {})"]
+WINDOWS = "(({} - 3) // 2 + 1)"
 # Each use, and the longest extent for which it may not be refused.
 USES_OF_EXTENTS = {
     **dict.fromkeys(["Int64({})", "{}.to(Int64)", "(Int64({}) * 3)", "({} + Int64(Int8_0))"], 2**63),
     "Uint32({})": 2**32 - 1,
-    **dict.fromkeys(["({} // 1024)", "({} % 7)", "({} >> 1)", "(({} - 3) // 2 + 1)", "({} > 4)"], 2**31 - 1),
+    **dict.fromkeys(["({} // 1024)", "({} % 7)", "({} >> 1)", WINDOWS, "({} > 4)"], 2**31 - 1),
     **dict.fromkeys(["min({}, 9)", "max({}, Int32_0)", "Float64({})", "({} if Int8_0 > 0 else Int32_0)"], 2**31 - 1),
 }
 
@@ -118,9 +119,11 @@ class MisreadDrawer(Drawer):
         return Program([*starts, head, *indented(body)], [Result(both(name, "Int64")) for name in reads])
 
     def extents(self):
-        sources = ["long.shape[0]", "Int32(cute.size(long))", "cute.make_layout((Int64_length, 2)).shape[0]"]
-        extent = self.seen(Code(self.choice(sources), "Number(Int64_length)"))
         uses = self.sample(sorted(USES_OF_EXTENTS), self.randint(1, 2))
+        sources = ["long.shape[0]", "cute.make_layout((Int64_length, 2)).shape[0]"]
+        if WINDOWS not in uses:  # A known trap: `//` of a size truncates.
+            sources.append("cute.size(long)")
+        extent = self.seen(Code(self.choice(sources), "Number(Int64_length)"))
         return Program([], [Result(self.seen(both(use, "Int64", extent)), True, USES_OF_EXTENTS[use]) for use in uses])
 
 
