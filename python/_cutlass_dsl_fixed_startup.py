@@ -24,7 +24,7 @@ class CutlassDslFixedFinder:
         if not is_the_dsls:
             self.on_other_imports()
             return None
-        from cutlass_dsl_fixed import hook
+        from cutlass_dsl_fixed.overlay import hook
 
         return hook.find_spec(name, path, target)
 

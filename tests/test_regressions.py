@@ -2,7 +2,7 @@
 
 import pytest
 
-from cutlass_dsl_fixed.table import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 from harness import RELEASE, ROOT, STOCK, run_python
 
 pytestmark = pytest.mark.parametrize("fix", FIXES, ids=lambda fix: fix.name)

@@ -1,4 +1,4 @@
-"""Make a branch for each topic under upstream/ that a checkout of NVIDIA/cutlass needs, and its pull-request text.
+"""Make a branch for each topic under patches/ that a checkout of NVIDIA/cutlass needs, and its pull-request text.
 
 The branches start at HEAD. The working tree and existing branches stay as they are, and nothing is pushed.
 """
@@ -12,11 +12,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-import series
 from edits import edited
 from places import NoPlaceError
-from series import FIXES, PACKAGE, TESTS
 from topics import Topic, all_topics
+
+from cutlass_dsl_fixed.install.releases import RELEASES, known_as
+from cutlass_dsl_fixed.overlay.catalogue import fixes
+
+PACKAGE = "python/CuTeDSL/cutlass"
+TESTS = "test/python/CuTeDSL"
 
 
 class RefusedError(Exception):
@@ -34,8 +38,8 @@ class Checkout:
             raise RefusedError(f"{path} is not a checkout of NVIDIA/cutlass with the CuTe DSL ({error})") from None
         if changes := self.git("status", "--porcelain"):
             raise RefusedError(f"{path} has uncommitted changes. Commit or stash them first:\n{changes.rstrip()}")
-        if not series.known_as(self.release):
-            raise RefusedError(f"{path} is at release {self.release!r}. Check out {series.RELEASES[0]} or later.")
+        if not known_as(self.release):
+            raise RefusedError(f"{path} is at release {self.release!r}. Check out {RELEASES[0]} or later.")
 
     def _read_release(self) -> str:
         if stated := re.search(r'^__version__ = "(\d[^"]*)"', self.read(f"{PACKAGE}/__init__.py"), re.MULTILINE):
@@ -103,7 +107,7 @@ def _write_text(file: Path, text: str) -> str:
 def _make_branch(checkout: Checkout, topic: Topic, texts: Path) -> str:
     """Returns what to tell the user."""
     branch = f"cutlass-dsl-fixed/{topic.name}"
-    if not any(fix.targets_on(checkout.release) for fix in FIXES if fix.name in topic.fixes):
+    if not any(fix.targets_on(checkout.release) for fix in fixes() if fix.name in topic.fixes):
         return f"skipped: not needed on {checkout.release}"
     if checkout.has(f"{TESTS}/{topic.test.name}"):
         return "skipped: the checkout has it already"

@@ -5,8 +5,8 @@
 
 import json
 
-from cutlass_dsl_fixed._fixes.runtime.installation import Installation
-from cutlass_dsl_fixed.digests import TABLE, digests_of
+from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.overlay.digests import TABLE, digests_of
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 [ -x .venvs/tools/bin/python ] || python3 -m venv .venvs/tools
-.venvs/tools/bin/pip install --quiet uv 'ruff~=0.17.8' 'mypy~=2.5.0' click py-rattler
+.venvs/tools/bin/pip install --quiet uv 'ruff~=0.17.8' 'mypy~=2.5.0' click import-linter py-rattler
 tools=.venvs/tools/bin
-supported=$(cd tools && "../$tools/python" -c 'import series; print(*reversed(series.RELEASES))')
+supported=$(PYTHONPATH=python $tools/python -c 'from cutlass_dsl_fixed.install.releases import RELEASES; print(*RELEASES[::-1])')
 
 items=()
 flags=()
@@ -31,6 +31,7 @@ done
 $tools/ruff check .
 $tools/ruff format --check .
 $tools/mypy
+PYTHONPATH=python:python/CuTeDSL $tools/lint-imports --no-cache
 
 # Each test starts Python anew, which would otherwise compile the same modules again.
 unset PYTHONDONTWRITEBYTECODE

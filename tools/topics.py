@@ -1,13 +1,16 @@
-"""The pull requests under upstream/. Each folder holds an edit, a test and a text."""
+"""The pull requests under patches/. Each folder holds an edit, a test and a text."""
 
 import re
 import runpy
+import sys
 import textwrap
 from pathlib import Path
 
 from edits import Edit
 from places import Place
-from series import ROOT
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "python"))  # So that the tools work with nothing installed.
 
 
 class Topic:
@@ -34,11 +37,11 @@ class Topic:
 
 
 def all_topics() -> list[Topic]:
-    return [Topic(edit.parent) for edit in sorted(ROOT.glob("upstream/*/edit.py"))]
+    return [Topic(edit.parent) for edit in sorted(ROOT.glob("patches/*/edit.py"))]
 
 
 def topics_by_fix() -> dict[str, list[str]]:
-    """For each fix that has any, the folders under upstream/ that stand for it."""
+    """For each fix that has any, the folders under patches/ that stand for it."""
     found: dict[str, list[str]] = {}
     for topic in all_topics():
         for fix in topic.fixes:

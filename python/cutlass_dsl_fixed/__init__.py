@@ -1,9 +1,12 @@
 """Cures faults of NVIDIA's CuTe DSL as `cutlass` is imported. Installing the package is all it takes."""
 
+import importlib
 import sys
 
-from ._fixes import __version__
+# Importing a subpackage binds its name here, once. Let that happen before the function of the same name is defined.
+importlib.import_module(".install", __name__)
 
+__version__ = "0.3.0"
 __all__ = ["__version__", "active", "install"]
 
 
@@ -13,7 +16,7 @@ def install() -> None:
         return
     import _cutlass_dsl_fixed_startup as startup
 
-    from ._fixes.runtime.installation import packages_folder
+    from .install.installation import packages_folder
 
     if not startup.installed_finder() and not startup.is_switched_off():
         if "cutlass" in sys.modules:
@@ -30,8 +33,9 @@ def install() -> None:
 
 def active() -> frozenset[str]:
     """The names of the fixes that are on in this process, or will be once it imports `cutlass`."""
-    from .cache import is_in_use
-    from .hook import current_plan
+    if sys.platform != "linux":
+        return frozenset()
+    from .overlay.hook import current_plan
 
-    plan = current_plan() if sys.platform == "linux" else None
-    return frozenset(fix.name for fix in (plan.in_effect() if plan else ()) if not fix.is_feature or is_in_use())
+    plan = current_plan()
+    return frozenset(fix.name for fix in (plan.in_effect() if plan else ()) if fix.is_in_use())

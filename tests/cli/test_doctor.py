@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from c_tools import FLAVOUR, RUNTIME, shared_library
-from cutlass_dsl_fixed._fixes.runtime.installation import Installation
 from cutlass_dsl_fixed.cli.doctor_screen import screen
-from cutlass_dsl_fixed.table import FIXES
+from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 from harness import RELEASE, STOCK, cli
 from played_gpus import write_record
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutlass_dsl_fixed._fixes.compiling import arch_table, gpu_records
-from cutlass_dsl_fixed._fixes.compiling.gpu_records import VARIABLE, Record, UnknownGpuError
+from cutlass_dsl_fixed.dsl.gpus import arch_table, gpu_records
+from cutlass_dsl_fixed.dsl.gpus.gpu_records import VARIABLE, Record, UnknownGpuError
 from harness import STOCK, cli, fresh, sh
 from played_gpus import write_record
 from specs import build, built_values, write_spec
@@ -48,7 +48,7 @@ def test_the_table_covers_every_arch_and_is_reached_by_the_drivers_names():
         from cutlass.base_dsl.runtime.cuda import get_device_attribute
         from cutlass.cutlass_dsl import Arch, CuTeDSL
 
-        from cutlass_dsl_fixed._fixes.compiling.arch_table import attributes_of
+        from cutlass_dsl_fixed.dsl.gpus.arch_table import attributes_of
 
         names = [name for name in attributes_of("sm_90a") if "CAPABILITY" not in name]
         for arch in Arch.__members__:
@@ -112,7 +112,7 @@ def test_files_answer_for_their_arch_inside_a_trace_and_outside():
         from cutlass.utils import HardwareInfo
 
         import kernels as k
-        from cutlass_dsl_fixed._fixes.support import compilation
+        from cutlass_dsl_fixed.dsl import compilation
 
         def ask():
             return HardwareInfo().get_device_multiprocessor_count(), HardwareInfo().get_max_active_clusters(2)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed._fixes.support.publish import publish
+from cutlass_dsl_fixed.util.whole_files import publish
 from harness import contents, fresh, run_python, script_for
 
 OLD = {"k.h": b"old header", "k.o": b"old object"}

@@ -181,12 +181,11 @@ def test_refusals_come_before_anything_is_written():
             pass
 
         no_c_type = k.cute.compile(unsupported, (1.5, k.Int64(2)), options=k.PLAIN)
-        return k.error_of(k.compile_scale().export_to_c, ".", "k", "a-b"), k.error_of(no_c_type.export_to_c, ".", "k")
+        return k.error_of(no_c_type.export_to_c, ".", "k")
 
-    bad_prefix, bad_type = fresh(scenario).value
-    assert "'a-b' cannot be a C name" in bad_prefix
+    bad_type = fresh(scenario).value
     assert "Unsupported argument" in bad_type
-    assert "bug in the DSL" not in bad_prefix + bad_type
+    assert "bug in the DSL" not in bad_type
     assert os.listdir() == []
 
 

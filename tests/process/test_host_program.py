@@ -3,8 +3,8 @@
 import sys
 
 import pytest
+from cutlass._fixes.process.argv import _own_arguments
 
-from cutlass_dsl_fixed._fixes.process.argv import _own_arguments
 from harness import fresh
 
 
@@ -51,9 +51,9 @@ def test_native_handlers_and_the_signal_stack_survive_exports_from_threads():
         from concurrent.futures import ThreadPoolExecutor
 
         import tvm_ffi  # noqa: F401
+        from cutlass._fixes.export import baseline_cpu
 
         import kernels as k
-        from cutlass_dsl_fixed._fixes.export import baseline_cpu
 
         def state():
             records = [(ctypes.c_void_p * 32)() for _ in range(32)]
@@ -82,8 +82,9 @@ def test_a_handler_set_during_the_export_stays():
     def scenario():
         import signal
 
+        from cutlass._fixes.process.signals import restore_signal_handlers
+
         import kernels  # noqa: F401
-        from cutlass_dsl_fixed._fixes.process.signals import restore_signal_handlers
 
         received = []
         restore_signal_handlers(signal.signal)(signal.SIGUSR1, lambda *_: received.append(1))

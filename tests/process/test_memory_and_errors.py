@@ -104,8 +104,9 @@ def test_a_child_compiles_even_if_the_other_trace_waits_for_the_fork():
         import signal
         import threading
 
+        from cutlass._fixes.process import fork
+
         import kernels as k
-        from cutlass_dsl_fixed._fixes.process import fork
 
         tracing, forked = threading.Event(), threading.Event()
 

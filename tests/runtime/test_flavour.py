@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed._fixes.runtime import flavour
-from cutlass_dsl_fixed._fixes.runtime.installation import Installation, InstallationError
+from cutlass_dsl_fixed.install import flavour
+from cutlass_dsl_fixed.install.installation import Installation, InstallationError
 from harness import INSTALLATION, RELEASE, fresh, sh
 
 

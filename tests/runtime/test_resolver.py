@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from c_tools import FLAVOUR, RUNTIME, shared_library
-from cutlass_dsl_fixed._fixes.runtime.resolver import Resolution
+from cutlass_dsl_fixed.install.resolver import Resolution
 from harness import INSTALLATION, fresh, sh
 
 GONE = "/gone/libcute_dsl_runtime.so"

@@ -6,8 +6,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from cutlass._fixes.support.apply import apply
 
-from cutlass_dsl_fixed._fixes.support.apply import apply
 from harness import ROOT, STOCK, fresh, sh
 
 SITE = sysconfig.get_path("purelib")
@@ -145,7 +145,7 @@ def test_warnings_can_be_caught_or_ignored_and_never_raise():
     def scenario():
         import warnings
 
-        from cutlass_dsl_fixed._fixes.support.messages import warn_once
+        from cutlass_dsl_fixed.util.messages import warn_once
 
         for action in ("error", "ignore"):
             warnings.simplefilter(action)

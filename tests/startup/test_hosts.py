@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed.table import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 from harness import RELEASE, STOCK, fresh, sh
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "1"}
@@ -105,7 +105,7 @@ def test_collections_at_any_moment_of_a_compile():
         import gc
 
         import kernels as k
-        from cutlass_dsl_fixed._fixes.support.rebind import with_globals
+        from cutlass_dsl_fixed.util.overrides import with_globals
 
         def collects():
             gc.collect()

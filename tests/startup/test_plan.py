@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed import digests, plan
-from cutlass_dsl_fixed._fixes.runtime.installation import Installation
-from cutlass_dsl_fixed.table import FIXES, RELEASES, known_as
+from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.install.releases import RELEASES, known_as
+from cutlass_dsl_fixed.overlay import digests, plan
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 from harness import INSTALLATION, RELEASE, ROOT, fresh
 
 NEEDED = {fix.name for fix in FIXES if fix.targets_on(RELEASE)}

@@ -2,7 +2,7 @@
 
 from cutlass.cutlass_dsl import CuTeDSL
 
-from cutlass_dsl_fixed._fixes.support.rebind import Amended
+from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
 pipelines = []
 _compiler = CuTeDSL._get_dsl().compiler_provider
@@ -11,7 +11,7 @@ _real = _compiler.passmanager.PassManager
 
 def _parse(pipeline):
     passes = _real.parse(pipeline)
-    return Amended(passes, run=lambda operation: (pipelines.append(pipeline), passes.run(operation)))
+    return AttributeOverride(passes, run=lambda operation: (pipelines.append(pipeline), passes.run(operation)))
 
 
-_compiler.passmanager = Amended(_compiler.passmanager, PassManager=Amended(_real, parse=_parse))
+_compiler.passmanager = AttributeOverride(_compiler.passmanager, PassManager=AttributeOverride(_real, parse=_parse))

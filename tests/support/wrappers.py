@@ -5,9 +5,9 @@ import functools
 import importlib
 
 import cutlass
+from cutlass._fixes.support.apply import apply
 
-from cutlass_dsl_fixed._fixes.support.apply import apply
-from cutlass_dsl_fixed.table import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 
 ROWS = [(fix, target) for fix in FIXES for target in fix.targets_on(cutlass.__version__) if not target.is_step]
 PLACES = sorted({(target.module, target.name) for _, target in ROWS})

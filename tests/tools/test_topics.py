@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from topics import all_topics, topics_by_fix
 
-from cutlass_dsl_fixed.table import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import FIXES
 from harness import INSTALLATION, ROOT
 
 # Too short to be anyone's, or the only way to say it.

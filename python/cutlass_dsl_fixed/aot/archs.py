@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .._fixes.compiling.arch_names import SPELLING
-from .._fixes.support.messages import warn
+from ..dsl.arch_names import SPELLING
+from ..util.messages import warn
 from .errors import BuildError
 
 # The names of TORCH_CUDA_ARCH_LIST that mean the same in every PyTorch.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .._fixes.support.messages import unquoted
+from ..util.settings import unquoted
 from .children import Child, forked, run_each, spawned
 from .depfile import write_depfile
 from .errors import BuildError

@@ -4,8 +4,8 @@ import itertools
 import math
 import struct
 
-from .._fixes.header.c_parameters import Scalar
-from .._fixes.header.c_text import CParameter
+from ..cabi.c_parameters import Scalar
+from ..cabi.c_text import CParameter
 from .call import Argument
 
 # C has no defaults, and a macro cannot count arguments that hold braces. So it adds a mark that no argument can equal.

@@ -4,9 +4,9 @@ import dataclasses
 import textwrap
 from collections.abc import Iterator
 
-from .._fixes.header.c_names import shielded_from_macros
-from .._fixes.header.c_parameters import Kind, Struct, TensorList
-from .._fixes.header.c_text import CParameter, c_parameters
+from ..cabi.c_names import shielded_from_macros
+from ..cabi.c_parameters import Kind, Struct, TensorList
+from ..cabi.c_text import CParameter, c_parameters
 from . import contract
 from .c_defaults import Defaults
 from .call import Argument

@@ -4,8 +4,8 @@ import collections
 from collections.abc import Iterator
 from importlib import resources
 
-from .._fixes.header.c_names import KEYWORDS
-from .._fixes.header.c_parameters import BFLOAT, HALF, Scalar
+from ..cabi.c_names import KEYWORDS
+from ..cabi.c_parameters import BFLOAT, HALF, Scalar
 from .c_function import CFunction
 from .errors import BuildError
 from .functions import Functions

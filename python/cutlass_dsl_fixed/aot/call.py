@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._fixes.header.c_parameters import Parameter, Scalar, Struct
-from .._fixes.header.describing import UnsupportedError, as_annotated, describe
+from ..cabi.c_parameters import Parameter, Scalar, Struct
+from ..cabi.describing import UnsupportedError, as_annotated, describe
 from .errors import BuildError
 from .presets import preset_of, without_default_fields
 from .records import is_constexpr, typed

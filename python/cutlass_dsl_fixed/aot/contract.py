@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._fixes.header.c_parameters import Pointer, Scalar, Struct, Tensor
-from .._fixes.header.c_text import CParameter, Place, extents
+from ..cabi.c_parameters import Pointer, Scalar, Struct, Tensor
+from ..cabi.c_text import CParameter, Place, extents
 from .functions import in_words
 
 

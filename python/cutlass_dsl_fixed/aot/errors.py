@@ -3,7 +3,7 @@
 import os
 import traceback
 
-from .._fixes.support.messages import without_colours
+from ..util.messages import without_colours
 from .places import is_installed, is_machinery
 
 

@@ -1,6 +1,6 @@
 """Gather the images of each C function, and settle the one signature that serves them all."""
 
-from .._fixes.header.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
+from ..cabi.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
 from .call import Argument
 from .errors import BuildError
 from .image import Image, Job

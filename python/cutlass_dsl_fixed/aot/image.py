@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._fixes.header.c_names import scrubbed
-from .._fixes.support import host_ir
+from ..cabi.c_names import scrubbed
+from ..dsl import host_ir
 from .archs import Arch
 from .call import Argument, Call
 from .errors import BuildError

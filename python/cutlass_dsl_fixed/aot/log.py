@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .._fixes.support.messages import CuteDSLFixWarning
+from ..util.messages import CuteDSLFixWarning
 from .children import tell
 
 Progress = Callable[[int, int, str], None]

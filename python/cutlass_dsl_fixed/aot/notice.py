@@ -1,6 +1,6 @@
 """The notice that says whose each file of the output folder is."""
 
-from ..linking import SHARED_RUNTIME, STATIC_RUNTIME
+from ..install.linking import SHARED_RUNTIME, STATIC_RUNTIME
 from .output import MARK, notice_name, sha256
 from .request import Request
 

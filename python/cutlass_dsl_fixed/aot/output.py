@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._fixes.support.publish import move_in
+from ..util.whole_files import move_in
 from .errors import BuildError
 from .scratch import locked
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
+from ..install.linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
 from .output import MARK
 from .request import Request
 

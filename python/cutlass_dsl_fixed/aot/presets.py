@@ -3,8 +3,9 @@
 import ctypes
 from typing import Any
 
-from .._fixes.header.c_parameters import Kind, Parameter, Scalar, Struct, leaves
-from .._fixes.header.describing import as_annotated, fields_of
+from ..cabi.c_parameters import Kind, Parameter, Scalar, Struct, leaves
+from ..cabi.describing import as_annotated
+from ..dsl.arguments import fields_of
 from .records import annotations_of, defaults_of, typed
 
 _WIDTHS = {"float": 4, "double": 8} | {f"{sign}int{8 * each}_t": each for sign in ("", "u") for each in (1, 2, 4, 8)}

@@ -5,7 +5,8 @@ import dataclasses
 import typing
 from typing import Any
 
-from .._fixes.header.describing import as_annotated, fields_of
+from ..cabi.describing import as_annotated
+from ..dsl.arguments import fields_of
 
 
 def annotations_of(record: Any) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import contextlib
 import os
 
-from .._fixes import __version__
-from .._fixes.runtime.installation import Installation, flavour_of, loaded_compiler
+from .. import __version__
+from ..install.installation import Installation, flavour_of, loaded_compiler
 from .archs import parse_archs
 from .c_source import CSource
 from .children import Child, forked, run_each, spawned, tell

@@ -8,9 +8,16 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from .._fixes.runtime.installation import Installation
-from .._fixes.support.messages import setting, unquoted
-from ..linking import SHARED_RUNTIME, STATIC_RUNTIME, find_toolkit, required_toolkit, static_runtime, tvm_ffi_file
+from ..install.installation import Installation
+from ..install.linking import (
+    SHARED_RUNTIME,
+    STATIC_RUNTIME,
+    find_toolkit,
+    required_toolkit,
+    static_runtime,
+    tvm_ffi_file,
+)
+from ..util.settings import setting, unquoted
 from .c_source import CSource
 from .errors import BuildError
 from .request import Request

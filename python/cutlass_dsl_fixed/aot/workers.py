@@ -13,13 +13,14 @@ import tokenize
 from pathlib import Path
 from typing import NamedTuple
 
+from _cutlass_dsl_fixed_startup import is_switched_off
+
 from .. import install
-from .._fixes.runtime.installation import pip
-from .._fixes.support.messages import setting, unquoted
 from ..cache import settings as cache_settings
 from ..cache.key import compiler_digest
 from ..cache.passes import results_also_in
-from ..hook import is_switched_off
+from ..install.installation import pip
+from ..util.settings import setting, unquoted
 from .archs import Arch
 from .errors import BuildError, summary
 from .image import Image, Job, compile_image

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
-from .._fixes.support.messages import warn_once
+from ..util.messages import warn_once
 from . import settings
 from .failures import tolerated
 from .folders import Folders

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from .._fixes.support.messages import warn_once
+from ..util.messages import warn_once
 from .settings import SWITCH
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from .._fixes.support.messages import warn_of_unwritable, warn_once
+from ..util.messages import warn_of_unwritable, warn_once
 from .settings import LAYERS_VARIABLE, layers, size_limit
 from .store import Store
 

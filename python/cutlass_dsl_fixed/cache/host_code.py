@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .._fixes.support import host_ir
+from ..dsl import host_ir
 from .attempt import Attempt
 from .key import compiler_digest, digest_of
 from .modules import is_tvm_ffi_hook

@@ -12,9 +12,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .._fixes import __version__
-from .._fixes.runtime.installation import ROOT_NAME, Installation, flavour_of, loaded_compiler
-from .._fixes.support import host_ir
+from .. import __version__
+from ..dsl import host_ir
+from ..install.installation import ROOT_NAME, Installation, flavour_of, loaded_compiler
 from . import option_files
 
 # The variables that the native compiler reads, and their families. It holds its own ptxas and libdevice, so the

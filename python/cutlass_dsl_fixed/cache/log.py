@@ -2,7 +2,8 @@
 
 import os
 
-from .._fixes.support.messages import setting, warn_once
+from ..util.messages import warn_once
+from ..util.settings import setting
 from .settings import LOG_VARIABLE
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._fixes.support import host_ir
-from .._fixes.support.rebind import Amended
+from ..dsl import host_ir
+from ..util.overrides import AttributeOverride
 from .attempt import Attempt
 from .key import NoKeyError, traced_key
 from .modules import fill, is_tvm_ffi_hook, restore
@@ -33,14 +33,14 @@ def _with_the_cache(compiler: Any, module: Any, known: Any, attempt: Attempt) ->
     """A view of the DSL's compiler whose passes ask the cache first."""
     real = compiler.passmanager
 
-    def parse(pipeline: str) -> Amended:
+    def parse(pipeline: str) -> AttributeOverride:
         if known:
-            return Amended(None, enable_verifier=bool, run=lambda _: fill(module, known))
+            return AttributeOverride(None, enable_verifier=bool, run=lambda _: fill(module, known))
         passes = real.PassManager.parse(pipeline)
-        return Amended(passes, run=lambda _: _run(passes, pipeline, module, attempt))
+        return AttributeOverride(passes, run=lambda _: _run(passes, pipeline, module, attempt))
 
-    manager = Amended(real, PassManager=Amended(real.PassManager, parse=parse))
-    return Amended(compiler, passmanager=manager)
+    manager = AttributeOverride(real, PassManager=AttributeOverride(real.PassManager, parse=parse))
+    return AttributeOverride(compiler, passmanager=manager)
 
 
 def _run(passes: Any, pipeline: str, module: Any, attempt: Attempt) -> None:

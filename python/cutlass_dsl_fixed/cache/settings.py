@@ -1,9 +1,8 @@
 """The cache's variables."""
 
-import os
 import re
 
-from .._fixes.support.messages import setting, unquoted
+from ..util.settings import paths_in, setting
 
 SWITCH = "CUTLASS_DSL_FIXED_CACHE"
 SIZE_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_SIZE"
@@ -46,4 +45,4 @@ def size_limit() -> int:
 
 
 def layers() -> list[str]:
-    return [*filter(None, map(unquoted, setting(LAYERS_VARIABLE).split(os.pathsep)))]
+    return paths_in(setting(LAYERS_VARIABLE))

@@ -11,7 +11,7 @@ import stat
 import time
 from collections.abc import Iterator
 
-from .._fixes.support.messages import setting
+from ..util.settings import setting
 from .settings import DEFAULT_LIMIT, SIZE_VARIABLE, SWITCH, CacheSettingError, is_on, size_limit
 from .usage import Usage
 

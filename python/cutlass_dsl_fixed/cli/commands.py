@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from .._fixes import __version__
+from .. import __version__
 from .build import build
 from .cache import cache
 from .gpu import gpu

@@ -5,10 +5,10 @@ import shlex
 import sys
 from types import SimpleNamespace
 
-from .._fixes import __version__
-from .._fixes.export.link_flags import is_native, library_flags
-from .._fixes.runtime.installation import InstallationError
-from ..linking import SYSTEM_LIBRARIES, Runtime, oldest_cuda, required_toolkit, static_runtime, tvm_ffi_file
+from .. import __version__
+from ..install.installation import InstallationError
+from ..install.link_flags import is_native, library_flags
+from ..install.linking import SYSTEM_LIBRARIES, Runtime, oldest_cuda, required_toolkit, static_runtime, tvm_ffi_file
 
 _QUESTIONS = {
     "version": "this package's version, the DSL's release and the CUDA flavour",

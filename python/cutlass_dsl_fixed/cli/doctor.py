@@ -10,15 +10,16 @@ import sys
 import tempfile
 from typing import Any
 
-from .. import cache
-from .._fixes import __version__
-from .._fixes.compiling.gpu_records import UnknownGpuError, read_named_files
-from .._fixes.runtime.flavour import choose, driver_version
-from .._fixes.runtime.installation import Installation, InstallationError, pip
-from .._fixes.runtime.resolver import VARIABLE, Resolution
-from ..hook import is_installed
-from ..plan import Plan, is_switched_off
-from ..table import FIXES, RELEASES, State, known_as
+from _cutlass_dsl_fixed_startup import is_installed, is_switched_off
+
+from .. import __version__, cache
+from ..dsl.gpus.gpu_records import UnknownGpuError, read_named_files
+from ..install.flavour import choose, driver_version
+from ..install.installation import Installation, InstallationError, pip
+from ..install.releases import RELEASES, known_as
+from ..install.resolver import VARIABLE, Resolution
+from ..overlay.catalogue import fixes
+from ..overlay.plan import Plan, State
 
 Report = dict[str, Any]
 _PATIENCE_SECONDS = 300
@@ -42,7 +43,7 @@ def examine(*, check: bool) -> Report:
         "settings": {
             name: value for name, value in sorted(os.environ.items()) if name.startswith(("CUTE_", "CUTLASS_"))
         },
-        "fixes": dict.fromkeys((fix.name for fix in FIXES), State.OFF.value),
+        "fixes": dict.fromkeys((fix.name for fix in fixes()), State.OFF.value),
         "turned_off": {},
         "steps": {},
         "problems": [],

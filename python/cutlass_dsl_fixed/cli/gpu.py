@@ -2,8 +2,9 @@
 
 import click
 
-from .._fixes.compiling import arch_names, local_gpu
-from .._fixes.compiling.gpu_records import CLUSTERS, UnknownGpuError
+from ..dsl import arch_names
+from ..dsl.gpus import local_gpu
+from ..dsl.gpus.gpu_records import CLUSTERS, UnknownGpuError
 from .messages import as_messages
 
 

@@ -11,7 +11,8 @@ import subprocess
 import sys
 from typing import Any
 
-from .._fixes.support.messages import setting, without_colours
+from ..util.messages import without_colours
+from ..util.settings import setting
 
 
 def _tell(**event: str) -> None:

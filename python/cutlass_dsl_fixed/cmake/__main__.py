@@ -2,8 +2,8 @@
 
 import sys
 
-from .._fixes.runtime.installation import InstallationError
-from ..linking import Runtime, oldest_cuda, tvm_ffi_file
+from ..install.installation import InstallationError
+from ..install.linking import Runtime, oldest_cuda, tvm_ffi_file
 
 
 def main() -> None:

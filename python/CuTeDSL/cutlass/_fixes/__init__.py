@@ -1,6 +1,5 @@
-"""Fixes for the CuTe DSL: one folder a topic, one module a fix, and the helpers that they share.
+"""Fixes for the CuTe DSL: one folder a topic, and one module a fix. docs/contributing.md shows how to add one.
 
-A fix is a decorator that takes a function of the DSL and returns its replacement. Importing one does nothing.
+Where several fixes meet at one function of upstream's, compile.py or export.py wraps it and lists their steps.
+Importing a module here changes nothing, and does not import the DSL.
 """
-
-__version__ = "0.3.0"

@@ -5,7 +5,7 @@ It depends on the arguments beyond their traced types: shared and distinct `sym_
 
 from typing import Any
 
-from ..._fixes.support import host_ir
+from ...dsl import host_ir
 from .. import settings
 from ..attempt import Attempt
 from ..key import digest_of

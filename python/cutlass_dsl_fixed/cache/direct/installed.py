@@ -8,8 +8,9 @@ import re
 import sys
 from collections.abc import Iterator
 
-from ..._fixes.runtime.installation import Installation, flavour_of, loaded_compiler
-from ...hook import current_plan
+from ...install.installation import Installation, flavour_of, loaded_compiler
+from ...overlay import catalogue
+from ...overlay.hook import current_plan
 from ..key import compiler_digest, digest_of, file_digest, record_of
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
@@ -38,6 +39,7 @@ def _code_digest() -> bytes:
             known = base64.urlsafe_b64encode(file_digest(entry.path)).decode().rstrip("=")
         parts.append(f"{name} {known}".encode())
     parts += [file_digest(entry.path) for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
+    parts += [file_digest(entry.path) for _, entry in _python_files(catalogue.package().__path__[0])]
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
 
 

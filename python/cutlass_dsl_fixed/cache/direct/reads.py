@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from ..._fixes.support import compilation
+from ...dsl import compilation
 from ..key import file_digest
 
 ENVIRONMENT, GPU, FILE = "environment", "gpu", "file"
@@ -28,8 +28,8 @@ def again(read: tuple[str, str], arch: str) -> bytes:
         return sealed(os.environ.get(name))
     if kind == FILE:
         return sealed(file_digest(name) if os.path.isfile(name) else None)
-    from ..._fixes.compiling.gpu_records import UnknownGpuError
-    from ..._fixes.compiling.target_gpu import fact
+    from ...dsl.gpus.gpu_records import UnknownGpuError
+    from ...dsl.gpus.target_gpu import fact
 
     try:
         return sealed(fact(name, arch))
@@ -76,7 +76,8 @@ class _Watched(os._Environ):  # type: ignore[type-arg]
 def recorded_in(reads: Reads) -> Iterator[None]:
     """The object stays the same, so code that has taken os.environ or os.getenv is watched too."""
     environment, kind = os.environ, type(os.environ)
-    with compilation.in_progress() as record:
+    record = compilation.current() or compilation.Compilation()
+    with compilation.set_current(record):
         environment.__class__ = _Watched
         try:
             yield

@@ -6,7 +6,7 @@ import sys
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from ..._fixes.compiling.example_values import without_example_values
+from ...dsl.example_values import without_example_values
 from ..attempt import Attempt
 from ..key import compiler_variables, in_one_spelling, keeps_places
 from . import Doubt, as_imported, installed, libraries

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..._fixes.support.messages import CuteDSLFixWarning, warn
+from ...util.messages import CuteDSLFixWarning, warn
 from ..attempt import Attempt
 from ..settings import SWITCH
 from . import effects

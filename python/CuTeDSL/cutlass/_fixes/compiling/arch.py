@@ -1,13 +1,18 @@
-"""CUTE_DSL_ARCH counts as it is at each compile, however it is spelt. A wrong or guessed arch is named."""
+"""An empty or quoted CUTE_DSL_ARCH fails the compile. With no GPU and no arch, the build is silently for sm_100a.
+
+CUTE_DSL_ARCH counts as it is at each compile, however it is spelt. A wrong or guessed arch is named.
+"""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
-from ..support import compilation
-from ..support.messages import setting, user_error, warn_once
-from ..support.rebind import with_globals
-from .arch_names import Detected, FromVariable, Guessed, from_variable, pinned_in, spelled
+from cutlass_dsl_fixed.dsl import compilation
+from cutlass_dsl_fixed.dsl.arch_names import Detected, FromVariable, Guessed, from_variable, pinned_in, spelled
+from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.util.messages import warn_once
+from cutlass_dsl_fixed.util.overrides import with_globals
+from cutlass_dsl_fixed.util.settings import setting
 
 
 class UnknownArchError(KeyError):
@@ -16,13 +21,10 @@ class UnknownArchError(KeyError):
     __str__ = Exception.__str__
 
 
-def mark_a_detected_arch(detect_gpu_arch: Callable[..., str]) -> Callable[..., str]:
-    @functools.wraps(detect_gpu_arch)
-    def replacement(*args: Any, **kwargs: Any) -> str:
-        arch = detect_gpu_arch(*args, **kwargs)
-        return Detected(arch) if _has_gpu() else Guessed(arch)
-
-    return replacement
+@wraps("cutlass.base_dsl.env_manager:detect_gpu_arch")
+def mark_a_detected_arch(*args: Any, original: Original, **kwargs: Any) -> str:
+    arch = original(*args, **kwargs)
+    return Detected(arch) if _has_gpu() else Guessed(arch)
 
 
 def _has_gpu() -> bool:
@@ -34,86 +36,69 @@ def _has_gpu() -> bool:
         return False
 
 
-def follow_the_variable(get_arch: Callable[[Any], str]) -> Callable[[Any], str]:
-    @functools.wraps(get_arch)
-    def replacement(self: Any) -> str:
-        if not pinned_in(self) and not compilation.arch_being_compiled():
-            self._arch = from_variable(self.prefix) or (self._arch if isinstance(self._arch, Detected) else None)
-        with compilation.set_aside():
-            return get_arch(self)
-
-    return replacement
+@wraps("cutlass.base_dsl.env_manager:EnvironmentVarManager.arch", since="4.6.2")
+def follow_the_variable(self: Any, *, original: Original) -> str:
+    if not pinned_in(self) and not compilation.arch_being_compiled():
+        self._arch = from_variable(self.prefix) or (self._arch if isinstance(self._arch, Detected) else None)
+    with compilation.set_current(None):
+        return original(self)
 
 
-def mark_the_variables_arch(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> None:
-        initialise(self, *args, **kwargs)
-        self._arch = from_variable(self.prefix)
-
-    return replacement
+@wraps("cutlass.base_dsl.env_manager:EnvironmentVarManager.__init__", since="4.6.2")
+def mark_the_variables_arch(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    original(self, *args, **kwargs)
+    self._arch = from_variable(self.prefix)
 
 
-def make_the_arch_lazy(initialise: Callable[..., None]) -> Callable[..., None]:
+@wraps("cutlass.base_dsl.env_manager:EnvironmentVarManager.__init__", until="4.6.1")
+def make_the_arch_lazy(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
     """For the releases whose arch is a plain attribute, for which they initialise CUDA on import."""
-
-    def held_or_detected(self: Any) -> str:
-        from cutlass.base_dsl.env_manager import detect_gpu_arch
-
-        arch: str = self._arch or detect_gpu_arch(self.prefix)
-        self._arch = arch
-        return arch
-
-    def hold(self: Any, arch: str | None = None) -> None:
-        self._arch = arch
-
-    @functools.wraps(initialise)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> None:
-        type(self).arch = property(follow_the_variable(held_or_detected), hold, hold)
-        with_globals(initialise, detect_gpu_arch=lambda prefix: None)(self, *args, **kwargs)
-        self._arch = from_variable(self.prefix)
-
-    return replacement
+    type(self).arch = property(functools.partial(follow_the_variable, original=_held_or_detected), _hold, _hold)
+    with_globals(original, detect_gpu_arch=lambda prefix: None)(self, *args, **kwargs)
+    self._arch = from_variable(self.prefix)
 
 
-def warn_of_a_guessed_arch(apply_envar_settings: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(apply_envar_settings)
-    def replacement(self: Any, envar: Any, *args: Any, **kwargs: Any) -> None:
-        apply_envar_settings(self, envar, *args, **kwargs)
-        if not self.gpu_arch and isinstance(envar.arch, Guessed):
-            warn_once(
-                f"no GPU was found and no arch was given, so this builds for {envar.arch}. To choose one, "
-                f"set {envar.prefix}_ARCH or pass options='--gpu-arch ...' to cute.compile."
-            )
+def _held_or_detected(settings: Any) -> str:
+    from cutlass.base_dsl.env_manager import detect_gpu_arch
 
-    return replacement
+    arch: str = settings._arch or detect_gpu_arch(settings.prefix)
+    settings._arch = arch
+    return arch
 
 
-def name_an_unknown_arch(get_arch_enum: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    @functools.wraps(get_arch_enum)
-    def replacement(self: Any) -> Any:
-        try:
-            return get_arch_enum(self)
-        except KeyError:
-            arch, variable = self.envar.arch, f"{self.envar.prefix}_ARCH"
-            given = f"{variable}={setting(variable)}" if isinstance(arch, FromVariable) else f"envar.arch={arch}"
-            raise user_error(_refusal(given, variable)) from None
-
-    return replacement
+def _hold(settings: Any, arch: str | None = None) -> None:
+    settings._arch = arch
 
 
-def accept_any_spelling(set_arch: Callable[[Any, str], None]) -> Callable[[Any, str], None]:
+@wraps("cutlass.base_dsl.compiler:CompileOptions.apply_envar_settings")
+def warn_of_a_guessed_arch(self: Any, envar: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    original(self, envar, *args, **kwargs)
+    if not self.gpu_arch and isinstance(envar.arch, Guessed):
+        warn_once(
+            f"no GPU was found and no arch was given, so this builds for {envar.arch}. To choose one, "
+            f"set {envar.prefix}_ARCH or pass options='--gpu-arch ...' to cute.compile."
+        )
+
+
+@wraps("cutlass.base_dsl.dsl:BaseDSL.get_arch_enum")
+def name_an_unknown_arch(self: Any, *, original: Original) -> Any:
+    try:
+        return original(self)
+    except KeyError:
+        arch, variable = self.envar.arch, f"{self.envar.prefix}_ARCH"
+        given = f"{variable}={setting(variable)}" if isinstance(arch, FromVariable) else f"envar.arch={arch}"
+        raise user_error(_refusal(given, variable)) from None
+
+
+@wraps("cutlass.base_dsl.compiler:GPUArch.__init__")
+@wraps("cutlass.base_dsl.compiler:GPUArch.value.setter")
+def accept_any_spelling(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
     """For `--gpu-arch` and GPUArch."""
-
-    @functools.wraps(set_arch)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> None:
-        (arch,) = *args, *kwargs.values()
-        try:
-            set_arch(self, spelled(arch) if isinstance(arch, str) else arch)
-        except KeyError:
-            raise UnknownArchError(_refusal(f"--gpu-arch {arch}", "the option")) from None
-
-    return replacement
+    (arch,) = *args, *kwargs.values()
+    try:
+        original(self, spelled(arch) if isinstance(arch, str) else arch)
+    except KeyError:
+        raise UnknownArchError(_refusal(f"--gpu-arch {arch}", "the option")) from None
 
 
 def _refusal(given: str, remedy: str) -> str:

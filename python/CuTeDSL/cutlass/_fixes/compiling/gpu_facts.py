@@ -1,24 +1,27 @@
-"""The DSL's device queries and HardwareInfo answer for the target GPU, whichever GPU is here, or none."""
+"""A launch with min_blocks_per_mp=2 fails to compile with no GPU, or silently loses its shared-memory carve-out, or
+takes another GPU's figure. HardwareInfo needs the GPU itself.
+
+The trace asks the driver about device 0, whatever arch it compiles for. The DSL's device queries and HardwareInfo
+answer for the target GPU, whichever GPU is here, or none.
+"""
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
-from ..support import compilation
-from . import arch_names, gpu_records, local_gpu
-from .target_gpu import fact, fact_name, target_arch
+from cutlass_dsl_fixed.dsl import arch_names, compilation, targets
+from cutlass_dsl_fixed.dsl.gpus import gpu_records, local_gpu
+from cutlass_dsl_fixed.dsl.gpus.target_gpu import fact, fact_name, target_arch
+from cutlass_dsl_fixed.overlay import Original, step, wraps
+
+NEEDS = ("arch",)
 
 _CAPABILITY = ("COMPUTE_CAPABILITY_MAJOR", "COMPUTE_CAPABILITY_MINOR")
 
 
-def record_the_target(compile_function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(compile_function)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with compilation.in_progress() as record:
-            record.options, record.arch = self.compile_options, str(self.compile_options.gpu_arch or self.envar.arch)
-            return compile_function(self, *args, **kwargs)
-
-    return replacement
+@step(*targets.BUILD)
+def record_the_target(record: compilation.Compilation) -> None:
+    record.arch = str(record.options.gpu_arch or record.dsl.envar.arch)
 
 
 def _arch_that_answers_for_the_capability() -> str | None:
@@ -26,38 +29,29 @@ def _arch_that_answers_for_the_capability() -> str | None:
     return compilation.arch_being_compiled() or (arch_names.stated() if gpu_records.named_files() else None)
 
 
-def answer_with_the_targets_capability(get_capability: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(get_capability)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        arch = _arch_that_answers_for_the_capability()
-        return tuple(fact(name, arch) for name in _CAPABILITY) if arch else get_capability(*args, **kwargs)
-
-    return replacement
+@wraps("cutlass.base_dsl.runtime.cuda:get_compute_capability_major_minor")
+def answer_with_the_targets_capability(*args: Any, original: Original, **kwargs: Any) -> Any:
+    arch = _arch_that_answers_for_the_capability()
+    return tuple(fact(name, arch) for name in _CAPABILITY) if arch else original(*args, **kwargs)
 
 
-def answer_with_the_targets_attribute(get_attribute: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(get_attribute)
-    def replacement(attribute: Any, device_id: int = 0) -> Any:
-        name = local_gpu.name_of(attribute)
-        measure = functools.partial(get_attribute, attribute, device_id)
-        if name is None or (name in _CAPABILITY and not _arch_that_answers_for_the_capability()):
-            return measure()
-        return fact(fact_name(name, device_id), target_arch(), measure)
-
-    return replacement
+@wraps("cutlass.base_dsl.runtime.cuda:get_device_attribute")
+def answer_with_the_targets_attribute(attribute: Any, device_id: int = 0, *, original: Original) -> Any:
+    name = local_gpu.name_of(attribute)
+    measure = functools.partial(original, attribute, device_id)
+    if name is None or (name in _CAPABILITY and not _arch_that_answers_for_the_capability()):
+        return measure()
+    return fact(fact_name(name, device_id), target_arch(), measure)
 
 
-def do_without_an_initialised_gpu(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(self: Any, device_id: int = 0) -> None:
-        if local_gpu.is_initialised():
-            initialise(self, device_id)
-            return
-        self.device_id = device_id
-        if not gpu_records.named_files():  # Programs learn from this constructor that there is no GPU to ask.
-            fact(fact_name("MULTIPROCESSOR_COUNT", device_id), target_arch())
-
-    return replacement
+@wraps("cutlass.utils.hardware_info:HardwareInfo.__init__")
+def do_without_an_initialised_gpu(self: Any, device_id: int = 0, *, original: Original) -> None:
+    if local_gpu.is_initialised():
+        original(self, device_id)
+        return
+    self.device_id = device_id
+    if not gpu_records.named_files():  # Programs learn from this constructor that there is no GPU to ask.
+        fact(fact_name("MULTIPROCESSOR_COUNT", device_id), target_arch())
 
 
 def _ask(hardware: Any, name: str, method: Callable[..., int], *arguments: Any) -> int:
@@ -65,33 +59,24 @@ def _ask(hardware: Any, name: str, method: Callable[..., int], *arguments: Any) 
     return fact(fact_name(name, getattr(hardware, "device_id", 0)), target_arch(), measure)
 
 
-def answer_with_the_targets_multiprocessors(get_count: Callable[[Any], int]) -> Callable[[Any], int]:
-    @functools.wraps(get_count)
-    def replacement(self: Any) -> int:
-        return _ask(self, "MULTIPROCESSOR_COUNT", get_count)
-
-    return replacement
+@wraps("cutlass.utils.hardware_info:HardwareInfo.get_device_multiprocessor_count")
+def answer_with_the_targets_multiprocessors(self: Any, *, original: Original) -> int:
+    return _ask(self, "MULTIPROCESSOR_COUNT", original)
 
 
-def answer_with_the_targets_cache_size(get_size: Callable[[Any], int]) -> Callable[[Any], int]:
-    @functools.wraps(get_size)
-    def replacement(self: Any) -> int:
-        return _ask(self, "L2_CACHE_SIZE", get_size)
-
-    return replacement
+@wraps("cutlass.utils.hardware_info:HardwareInfo.get_l2_cache_size_in_bytes")
+def answer_with_the_targets_cache_size(self: Any, *, original: Original) -> int:
+    return _ask(self, "L2_CACHE_SIZE", original)
 
 
-def answer_with_the_targets_clusters(get_clusters: Callable[..., int]) -> Callable[..., int]:
-    @functools.wraps(get_clusters)
-    def replacement(self: Any, cluster_size: int, stream: Any = None) -> int:
-        if int(cluster_size) not in gpu_records.CLUSTER_SIZES:
-            raise ValueError(f"Cluster size {cluster_size} is not between 1 and {gpu_records.CLUSTER_SIZES[-1]}")
-        device = getattr(self, "device_id", 0)
-        if stream is not None and hasattr(self, "device") and local_gpu.device_for(target_arch(), device) == device:
-            # A stream may own only part of the GPU. No fact has this name, so a cache cannot take it as unchanged.
-            count = get_clusters(self, cluster_size, stream)
-            compilation.note_read("gpu", "CLUSTERS_ON_A_STREAM", count)
-            return count
-        return _ask(self, f"{gpu_records.CLUSTERS}{int(cluster_size)}", get_clusters, cluster_size)
-
-    return replacement
+@wraps("cutlass.utils.hardware_info:HardwareInfo.get_max_active_clusters")
+def answer_with_the_targets_clusters(self: Any, cluster_size: int, stream: Any = None, *, original: Original) -> int:
+    if int(cluster_size) not in gpu_records.CLUSTER_SIZES:
+        raise ValueError(f"Cluster size {cluster_size} is not between 1 and {gpu_records.CLUSTER_SIZES[-1]}")
+    device = getattr(self, "device_id", 0)
+    if stream is not None and hasattr(self, "device") and local_gpu.device_for(target_arch(), device) == device:
+        # A stream may own only part of the GPU. No fact has this name, so a cache cannot take it as unchanged.
+        count = original(self, cluster_size, stream)
+        compilation.note_read("gpu", "CLUSTERS_ON_A_STREAM", count)
+        return count
+    return _ask(self, f"{gpu_records.CLUSTERS}{int(cluster_size)}", original, cluster_size)

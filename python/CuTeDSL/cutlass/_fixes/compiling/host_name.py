@@ -1,26 +1,27 @@
-"""The host function's name holds no example value, so that equal programs compile to equal bytes.
+"""The same program compiles to other bytes, and misses every cache, when an example argument or the address of a stream
+differs.
+
+The host function's name holds no example value, so that equal programs compile to equal bytes.
 
 The same code names GPU kernels and device functions. Profilers and linkers know those names, so they stay.
 """
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
-from .example_values import without_example_values
+from cutlass_dsl_fixed.dsl.example_values import without_example_values
+from cutlass_dsl_fixed.overlay import Original, wraps
+
+UPSTREAM_REPORT = 2763
 
 
-def leave_example_values_out(mangle_name: Callable[..., str]) -> Callable[..., str]:
-    @functools.wraps(mangle_name)
-    def replacement(self: Any, function_name: str, args: Any, sig: Any) -> str:
-        from cutlass._mlir import ir
-        from cutlass.base_dsl.compiler import RDC
+@wraps("cutlass.base_dsl.dsl:BaseDSL.mangle_name")
+def leave_example_values_out(self: Any, function_name: str, args: Any, sig: Any, *, original: Original) -> str:
+    from cutlass._mlir import ir
+    from cutlass.base_dsl.compiler import RDC
 
-        if ir.Context.current is None and not self.compile_options.options[RDC].value:
-            args = without_example_values(getattr(self, "funcBody", None), args, sig, _named)
-        return mangle_name(self, function_name, args, sig)
-
-    return replacement
+    if ir.Context.current is None and not self.compile_options.options[RDC].value:
+        args = without_example_values(getattr(self, "funcBody", None), args, sig, _named)
+    return original(self, function_name, args, sig)
 
 
 def _named(part: Any, is_an_example: bool) -> Any:

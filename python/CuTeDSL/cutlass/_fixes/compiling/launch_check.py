@@ -1,16 +1,16 @@
-"""Hand `debug{...}` back to the parser of compiler options, which knows it, from that of pipeline options."""
+"""With debug{launch-check}, a compile fails with 'Options were provided for inactive pipeline(s)'.
 
-import functools
-from collections.abc import Callable
+The option is taken for those of a pass pipeline named 'debug'. Hand `debug{...}` back to the parser of compiler
+options, which knows it, from that of pipeline options.
+"""
+
+from cutlass_dsl_fixed.overlay import Original, wraps
 
 Split = tuple[list[tuple[str, str]], str]
 
 
-def keep_debug_out_of_pipeline_options(extract_groups: Callable[[str], Split]) -> Callable[[str], Split]:
-    @functools.wraps(extract_groups)
-    def replacement(options: str) -> Split:
-        groups, rest = extract_groups(options)
-        rest += "".join(f" debug{{{selectors}}}" for name, selectors in groups if name == "debug")
-        return [group for group in groups if group[0] != "debug"], rest
-
-    return replacement
+@wraps("cutlass.base_dsl.compiler:_extract_pipeline_option_groups", since="4.9.0")
+def keep_debug_out_of_pipeline_options(options: str, *, original: Original) -> Split:
+    groups, rest = original(options)
+    rest += "".join(f" debug{{{selectors}}}" for name, selectors in groups if name == "debug")
+    return [group for group in groups if group[0] != "debug"], rest

@@ -1,21 +1,27 @@
-"""Leave CUDA uninitialised when the DSL imports `tvm_ffi`, whose import asks PyTorch whether there is a GPU."""
+"""Where PyTorch is installed, a child forked after a TVM-FFI compile gets error 3 from cuInit. On older releases
+`import cutlass` is enough.
+
+The DSL imports tvm_ffi, which calls torch.cuda.is_available(). That initialises CUDA unless told to ask NVML. Leave
+CUDA uninitialised when the DSL imports `tvm_ffi`, whose import asks PyTorch whether there is a GPU.
+"""
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 from types import ModuleType
+
+from cutlass_dsl_fixed.overlay import on_import
 
 _ASK_WITHOUT_CUDA = "PYTORCH_NVML_BASED_CUDA_CHECK"
 
 
-def have_pytorch_ask_nvml(execute: Callable[[ModuleType], None]) -> Callable[[ModuleType], None]:
-    def replacement(package: ModuleType) -> None:
-        if "tvm_ffi" in sys.modules or _ASK_WITHOUT_CUDA in os.environ:
-            return execute(package)
-        os.environ[_ASK_WITHOUT_CUDA] = "1"
-        try:
-            return execute(package)
-        finally:
-            os.environ.pop(_ASK_WITHOUT_CUDA, None)
-
-    return replacement
+@on_import("cutlass.base_dsl.tvm_ffi_builder")
+def have_pytorch_ask_nvml(package: ModuleType) -> Iterator[None]:
+    if "tvm_ffi" in sys.modules or _ASK_WITHOUT_CUDA in os.environ:
+        yield
+        return
+    os.environ[_ASK_WITHOUT_CUDA] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop(_ASK_WITHOUT_CUDA, None)

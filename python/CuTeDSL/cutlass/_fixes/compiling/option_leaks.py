@@ -1,29 +1,32 @@
-"""A compile works on its own copy of the options, and takes that away again if it fails."""
+"""After a failed compile, the next call of a @cute.jit function gets its options. Options from the environment pile up
+from one compile to the next.
+
+The options are stored on the DSL before the block that cleans up, and cute.compile's own are changed in place. A
+compile works on its own copy of the options, and takes that away again if it fails.
+"""
 
 import contextlib
 import copy
-import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
 
-from ..support.locks import module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.locks import module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.overlay import step
 
 
-def leave_no_options_behind(compile_function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(compile_function)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> Any:
-        from cutlass.base_dsl.dsl import DSLSingletonMeta
+@step(targets.COMPILE)
+def leave_no_options_behind(compilation: Compilation) -> Iterator[None]:
+    from cutlass.base_dsl.dsl import DSLSingletonMeta
 
-        self = copy.copy(self)
-        self._compile_options = copy.deepcopy(self._compile_options)
-        locking = module_of_the_dsls_own_lock()
-        with locking.dsl_lock if locking else contextlib.nullcontext():
-            before = {dsl: dsl.compile_options for dsl in DSLSingletonMeta._instances.values()}
-            try:
-                return compile_function(self, *args, **kwargs)
-            except BaseException:
-                for dsl, options in before.items():
-                    dsl.compile_options = options
-                raise
-
-    return replacement
+    compiler = compilation.compiler = copy.copy(compilation.compiler)
+    compiler._compile_options = copy.deepcopy(compiler._compile_options)
+    locking = module_of_the_dsls_own_lock()
+    with locking.dsl_lock if locking else contextlib.nullcontext():
+        before = {dsl: dsl.compile_options for dsl in DSLSingletonMeta._instances.values()}
+        try:
+            yield
+        except BaseException:
+            for dsl, options in before.items():
+                dsl.compile_options = options
+            raise

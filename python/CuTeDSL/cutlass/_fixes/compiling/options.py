@@ -1,33 +1,38 @@
-"""Join the options given in brackets and as `options=`. Each is honoured, or refused by name."""
+"""An option object given as options= is dropped in silence, and so is cute.compile[...] beside a string or before a
+second pair of brackets.
+
+Join the options given in brackets and as `options=`. Each is honoured, or refused by name.
+"""
 
 import copy
 import functools
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from ..support.messages import user_error
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.overlay import Original, step, wraps
+
+CHANGES_RESULTS = True
 
 # The options that hold lists, and what separates their items.
 _SEPARATORS = {"PtxasOptions": " ", "ExtraCompilerOpts": " ", "LinkLibraries": ","}
 _LISTS_BY_FLAG = {"--ptxas-options": "PtxasOptions", "--link-libraries": "LinkLibraries"}
 
 
-def join_repeated_lists(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+@wraps("cutlass.base_dsl.compiler:_parse_compile_options_from_str")
+def join_repeated_lists(options: str, *, original: Original) -> Any:
     """The DSL's parser keeps the last of each flag."""
+    from cutlass.base_dsl import compiler
 
-    @functools.wraps(parse)
-    def replacement(options: str) -> Any:
-        from cutlass.base_dsl import compiler
-
-        parsed = parse(options)
-        for flag, kind in _LISTS_BY_FLAG.items():
-            if options and options.count(flag) > 1:
-                lists = dict.fromkeys(value for each, value in _flags_in(options) if each == flag and value)
-                parsed.options[getattr(compiler, kind)].value = _SEPARATORS[kind].join(lists)
-        return parsed
-
-    return replacement
+    parsed = original(options)
+    for flag, kind in _LISTS_BY_FLAG.items():
+        if options and options.count(flag) > 1:
+            lists = dict.fromkeys(value for each, value in _flags_in(options) if each == flag and value)
+            parsed.options[getattr(compiler, kind)].value = _SEPARATORS[kind].join(lists)
+    return parsed
 
 
 def _flags_in(text: str) -> Iterator[tuple[str, str]]:
@@ -39,38 +44,43 @@ def _flags_in(text: str) -> Iterator[tuple[str, str]]:
             yield flag, next(words, "") if flag in _LISTS_BY_FLAG and not has_value else value
 
 
-def keep_earlier_brackets(with_options: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    @functools.wraps(with_options)
-    def replacement(self: Any, options: Any) -> Any:
-        chosen = with_options(self, options)
-        chosen._options_as_given = [*_in_brackets(self), *_as_objects(options)]
-        return chosen
-
-    return replacement
+@wraps("cutlass.base_dsl.compiler:CompileCallable.__getitem__")
+def keep_earlier_brackets(self: Any, options: Any, *, original: Original) -> Any:
+    chosen = original(self, options)
+    chosen._options_as_given = [*_in_brackets(self), *_as_objects(options)]
+    return chosen
 
 
-def join_all_options(compile_function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(compile_function)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> Any:
-        from cutlass.base_dsl.compiler import CompileOptions, _parse_compile_options_from_str
+@step(targets.COMPILE)
+def join_all_options(compilation: Compilation) -> None:
+    compilation.compiler = _with_all_options(compilation.compiler, compilation.keywords)
 
-        in_brackets, given = _in_brackets(self), kwargs.get("options")
-        if not in_brackets and (not given or isinstance(given, str)):
-            return compile_function(self, *args, **kwargs)
-        if given and isinstance(given, str):
-            joined = _parse_compile_options_from_str(given)
-            others = _chosen_in(joined, tuple(flag[2:] for flag, _ in _flags_in(given)))
-        elif isinstance(given, CompileOptions):
-            joined, others = copy.deepcopy(given), _chosen_in(given)
-        else:
-            joined, others = copy.deepcopy(self._compile_options), _as_objects(given or ())
-        joined.options.update(_one_of_each([*in_brackets, *others]))
-        self = copy.copy(self)
-        self._compile_options, self._options_as_given = joined, None
-        kwargs.pop("options", None)
-        return compile_function(self, *args, **kwargs)
 
-    return replacement
+@wraps("cutlass.base_dsl.compiler:CompileCallable.compile_to", since="4.9.0")
+def join_all_options_of_a_partial_compile(self: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
+    compiler = _with_all_options(self, kwargs)
+    return original(compiler, *args, **kwargs)
+
+
+def _with_all_options(compiler: Any, keywords: dict[str, Any]) -> Any:
+    """A `cute.compile` that holds them all. It takes `options` out of the keywords, unless the DSL can handle that."""
+    from cutlass.base_dsl.compiler import CompileOptions, _parse_compile_options_from_str
+
+    in_brackets, given = _in_brackets(compiler), keywords.get("options")
+    if not in_brackets and (not given or isinstance(given, str)):
+        return compiler
+    if given and isinstance(given, str):
+        joined = _parse_compile_options_from_str(given)
+        others = _chosen_in(joined, tuple(flag[2:] for flag, _ in _flags_in(given)))
+    elif isinstance(given, CompileOptions):
+        joined, others = copy.deepcopy(given), _chosen_in(given)
+    else:
+        joined, others = copy.deepcopy(compiler._compile_options), _as_objects(given or ())
+    joined.options.update(_one_of_each([*in_brackets, *others]))
+    compiler = copy.copy(compiler)
+    compiler._compile_options, compiler._options_as_given = joined, None
+    keywords.pop("options", None)
+    return compiler
 
 
 def _in_brackets(compile_callable: Any) -> list[Any]:

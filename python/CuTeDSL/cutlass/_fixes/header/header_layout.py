@@ -1,25 +1,21 @@
-"""Declare tensors, sequences and structs as the object reads them."""
+"""With 32-bit strides, 64-bit shapes or a tuple of integers, the kernel gets other values than C sent, and the call
+returns 0.
 
-import functools
-from collections.abc import Callable
-from typing import Any
+The header generator ignores the width of each SymInt, and takes all Python integers for static. Declare tensors,
+sequences and structs as the object reads them.
+"""
 
-from .argument_lists import Argument, Lists, arguments_of, joined, lists_of, type_namer
-from .c_parameters import Pointer, Scalar
-from .c_text import CParameter
+from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer
+from cutlass_dsl_fixed.cabi.c_parameters import Pointer, Scalar
+from cutlass_dsl_fixed.cabi.c_text import CParameter
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.overlay import step
+
+CHANGES_RESULTS = True
 
 
-def declare_tensors_as_the_object_reads_them(generate_arguments: Callable[..., Lists]) -> Callable[..., Lists]:
-    @functools.wraps(generate_arguments)
-    def replacement(self: Any, symbol_prefix: str, execution_args: Any, args: Any, kwargs: Any) -> Lists:
-        def declared(argument: Argument) -> Lists:
-            if not (described := argument.described):
-                return argument.undescribed
-            if isinstance(described.kind, Scalar | Pointer):
-                return argument.original()
-            return lists_of(CParameter(described, described.name, type_namer(symbol_prefix)))
-
-        original = functools.partial(generate_arguments, self, symbol_prefix)
-        return joined(map(declared, arguments_of(original, execution_args, args, kwargs)))
-
-    return replacement
+@step(targets.DECLARE_ARGUMENTS)
+def declare_tensors_as_the_object_reads_them(arguments: list[Argument], prefix: str) -> None:
+    for argument in arguments:
+        if (described := argument.described) and not isinstance(described.kind, Scalar | Pointer):
+            argument.lists = lists_of(CParameter(described, described.name, type_namer(prefix)))

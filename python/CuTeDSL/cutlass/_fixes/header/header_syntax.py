@@ -1,15 +1,19 @@
-"""Every signature gets a header that compiles as C and as C++."""
+"""The header does not compile, or is refused, for a bfloat or Python scalar, a parameter named like a keyword or 'ret',
+no parameters, or no kernel.
+
+Names and annotations go into a fixed template unchecked. Every signature gets a header that compiles as C and as C++.
+"""
 
 import dataclasses
-import functools
-from collections.abc import Callable
 from typing import Any
 
-from ..support.messages import user_error
-from .argument_lists import Argument, Lists, arguments_of, joined, lists_of, type_namer
-from .c_names import shielded_from_macros
-from .c_parameters import Tensor, TensorList
-from .c_text import c_parameters
+from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer
+from cutlass_dsl_fixed.cabi.c_names import shielded_from_macros
+from cutlass_dsl_fixed.cabi.c_parameters import Tensor, TensorList
+from cutlass_dsl_fixed.cabi.c_text import c_parameters
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.overlay import Original, step, wraps
 
 _WRAPPERS_OWN_NAMES = {"args", "int32_t", "module", "ret"}
 _NO_KERNEL = """
@@ -33,58 +37,44 @@ static inline int32_t {wrapper}({parameters}) {{
 """
 
 
-def declare_parameters_by_compiled_type_and_c_name(generate_arguments: Callable[..., Lists]) -> Callable[..., Lists]:
-    @functools.wraps(generate_arguments)
-    def replacement(self: Any, symbol_prefix: str, execution_args: Any, args: Any, kwargs: Any) -> Lists:
-        def declared(argument: Argument) -> Lists:
-            if not argument.described:
-                return argument.undescribed
-            parameter = next(parameters)
-            declaration, addresses, types = lists_of(parameter)
-            # What a tensor's struct holds is another fix's matter.
-            is_tensor = isinstance(parameter.kind, Tensor | TensorList)
-            return declaration, addresses, argument.original()[2] if is_tensor else types
+@step(targets.DECLARE_ARGUMENTS)
+def declare_parameters_by_compiled_type_and_c_name(arguments: list[Argument], prefix: str) -> None:
+    described = {argument: argument.described for argument in arguments if argument.described}
+    parameters = c_parameters(list(described.values()), type_namer(prefix), _WRAPPERS_OWN_NAMES)
+    for argument, parameter in zip(described, parameters, strict=True):
+        declaration, addresses, types = lists_of(parameter)
+        # What a tensor's struct holds is the matter of `header-layout`.
+        is_tensor = isinstance(parameter.kind, Tensor | TensorList)
+        argument.lists = declaration, addresses, argument.lists[2] if is_tensor else types
 
-        arguments = arguments_of(
-            functools.partial(generate_arguments, self, symbol_prefix), execution_args, args, kwargs
+
+@wraps("cutlass.cute.export.c_header_generator:CuteCHeaderGenerator._generate_wrapper_function")
+def make_the_wrapper_valid_c(
+    self: Any,
+    dsl_name: str,
+    symbol_prefix: str,
+    execution_args: Any,
+    function_name: str,
+    kernel_info: dict[str, Any],
+    c_header_arguments: Any,
+    *,
+    original: Original,
+) -> str:
+    lists, module_type = c_header_arguments, f"{symbol_prefix}_Kernel_Module_t"  # None without parameters.
+    if lists is not None and lists.error_msg is not None:
+        raise user_error(f"Cannot write a C header: {lists.error_msg}")
+    declarations = lists.arguments if lists else []
+    if lists and lists.packed_args:
+        types = "".join(lists.declarations).replace(lists.dummy_prefix_name, symbol_prefix)
+        lists = dataclasses.replace(lists, declarations=[])
+        wrapper = original(self, dsl_name, symbol_prefix, execution_args, function_name, kernel_info, lists)
+    else:  # The DSL's template would leave a stray comma.
+        types = ""
+        wrapper = _NO_ARGUMENTS.format(
+            entry=f"_mlir_{symbol_prefix}__mlir_ciface_{function_name}",
+            wrapper=f"{dsl_name.lower()}_{symbol_prefix}_wrapper",
+            parameters=", ".join([f"{module_type} *module", *declarations]),
         )
-        described = [each.described for each in arguments if each.described]
-        parameters = iter(c_parameters(described, type_namer(symbol_prefix), _WRAPPERS_OWN_NAMES))
-        return joined(map(declared, arguments))
-
-    return replacement
-
-
-def make_the_wrapper_valid_c(generate_wrapper_function: Callable[..., str]) -> Callable[..., str]:
-    @functools.wraps(generate_wrapper_function)
-    def replacement(
-        self: Any,
-        dsl_name: str,
-        symbol_prefix: str,
-        execution_args: Any,
-        function_name: str,
-        kernel_info: dict[str, Any],
-        c_header_arguments: Any,
-    ) -> str:
-        lists, module_type = c_header_arguments, f"{symbol_prefix}_Kernel_Module_t"  # None without parameters.
-        if lists is not None and lists.error_msg is not None:
-            raise user_error(f"Cannot write a C header: {lists.error_msg}")
-        declarations = lists.arguments if lists else []
-        if lists and lists.packed_args:
-            types = "".join(lists.declarations).replace(lists.dummy_prefix_name, symbol_prefix)
-            lists = dataclasses.replace(lists, declarations=[])
-            wrapper = generate_wrapper_function(
-                self, dsl_name, symbol_prefix, execution_args, function_name, kernel_info, lists
-            )
-        else:  # The DSL's template would leave a stray comma.
-            types = ""
-            wrapper = _NO_ARGUMENTS.format(
-                entry=f"_mlir_{symbol_prefix}__mlir_ciface_{function_name}",
-                wrapper=f"{dsl_name.lower()}_{symbol_prefix}_wrapper",
-                parameters=", ".join([f"{module_type} *module", *declarations]),
-            )
-        names = [name for each in declarations for name in getattr(each, "identifiers", ())]
-        loader = "" if kernel_info else _NO_KERNEL.format(prefix=symbol_prefix, type=module_type)
-        return loader + types + shielded_from_macros(wrapper, names)
-
-    return replacement
+    names = [name for each in declarations for name in getattr(each, "identifiers", ())]
+    loader = "" if kernel_info else _NO_KERNEL.format(prefix=symbol_prefix, type=module_type)
+    return loader + types + shielded_from_macros(wrapper, names)

@@ -1,8 +1,13 @@
-"""`<prefix>_Kernel_Module_Load` returns the CUDA status, as well as reporting it through the header's macro."""
+"""A C caller cannot tell that loading the kernels failed.
 
-import functools
-from collections.abc import Callable
-from typing import Any
+The generated function prints the error and returns void. `<prefix>_Kernel_Module_Load` returns the CUDA status, as well
+as reporting it through the header's macro.
+"""
+
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.overlay import step
+
+UPSTREAM_REPORT = 3562
 
 _MODULE = """
 typedef struct {{ cudaLibrary_t module; }} {type};
@@ -43,10 +48,6 @@ static inline void {prefix}_Kernel_Module_Unload({type} *module) {{
 """
 
 
-def return_the_load_status(generate_kernel_module: Callable[..., str]) -> Callable[..., str]:
-    @functools.wraps(generate_kernel_module)
-    def replacement(self: Any, symbol_prefix: str, kernel_info: Any, dsl_name: str) -> str:
-        module_type, check = f"{symbol_prefix}_Kernel_Module_t", f"{dsl_name}_CUDA_ERROR_CHECK"
-        return _MODULE.format(prefix=symbol_prefix, type=module_type, check=check)
-
-    return replacement
+@step(targets.DECLARE_LOADER)
+def loader_that_returns_the_status(prefix: str, dsl_name: str) -> str:
+    return _MODULE.format(prefix=prefix, type=f"{prefix}_Kernel_Module_t", check=f"{dsl_name}_CUDA_ERROR_CHECK")

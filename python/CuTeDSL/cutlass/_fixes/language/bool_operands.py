@@ -1,4 +1,6 @@
-"""Each operand of `and` and `or` is evaluated once.
+"""The left side of `and` or `or` runs twice or more, so `if atomic_add(...) == 0 and ...` adds twice.
+
+Each operand of `and` and `or` is evaluated once.
 
 The DSL writes `a and b` as a conditional expression with `a` in its test and in both of its arms. Here the test
 leaves the value in a slot, and the arm takes it out before anything else runs. Unlike a lambda or a temporary name,
@@ -6,12 +8,15 @@ that is allowed in every place where an expression is, and means the same there.
 """
 
 import ast
-import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
-from .rewriting import expose
+from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR, member_of_the_preprocessor
+from cutlass_dsl_fixed.overlay import Original, on_import, wraps
+
+CHANGES_RESULTS = True
 
 
 class _LeftOperand(threading.local):
@@ -23,20 +28,22 @@ class _LeftOperand(threading.local):
         return vars(self).pop("held")
 
 
-def evaluate_each_operand_once(visit: Callable[..., Any]) -> Callable[..., Any]:
-    slot = expose(visit, "left_operand", _LeftOperand())
+@on_import(PREPROCESSOR, until="4.8.1")
+def offer_the_slot(preprocessor: ModuleType) -> Iterator[None]:
+    vars(preprocessor)["left_operand"] = _LeftOperand()
+    yield
 
-    @functools.wraps(visit)
-    def replacement(self: Any, node: ast.BoolOp) -> Any:
-        def call(method: str, *args: ast.expr) -> ast.expr:
-            return ast.copy_location(ast.Call(ast.Attribute(slot(), method, ast.Load()), list(args), []), node)
 
-        chain = link = visit(self, node)
-        for _ in node.values[1:]:
-            left = link.body
-            link.test = call("decides", left, ast.Constant(isinstance(node.op, ast.Or)))
-            link.body, link.orelse.args[0] = call("take"), call("take")
-            link = left
-        return chain
+@wraps(f"{PREPROCESSOR}:DSLPreprocessor.visit_BoolOp", until="4.8.1")
+def evaluate_each_operand_once(self: Any, node: ast.BoolOp, *, original: Original) -> Any:
+    def call(method: str, *args: ast.expr) -> ast.expr:
+        function = ast.Attribute(member_of_the_preprocessor("left_operand"), method, ast.Load())
+        return ast.copy_location(ast.Call(function, list(args), []), node)
 
-    return replacement
+    chain = link = original(self, node)
+    for _ in node.values[1:]:
+        left = link.body
+        link.test = call("decides", left, ast.Constant(isinstance(node.op, ast.Or)))
+        link.body, link.orelse.args[0] = call("take"), call("take")
+        link = left
+    return chain

@@ -1,31 +1,33 @@
-"""`jit` and `kernel` work under any name.
+"""Under `from cutlass.cute import jit`, or any other name for `jit` or `kernel`, a dynamic `if` is refused. 4.9.0 knows
+a module's own names, but no others.
+
+`jit` and `kernel` work under any name.
 
 The DSL looks in the source for their spelling. But only they send a function to the preprocessor, so one that gets
 there from a decorator has been through one of them.
 """
 
 import ast
-import functools
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
-from .decorating import is_rewritten
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.source_code import is_rewritten
+from cutlass_dsl_fixed.overlay import step
 
 
-def accept_any_spelling(transform_function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(transform_function)
-    def replacement(self: Any, func_name: str, function_pointer: Any) -> Any:
-        # The source of a wrapper is that of the function inside it, and must not take the wrapper's place.
-        if hasattr(function_pointer, "__wrapped__") or is_rewritten(function_pointer):
-            return transform_function(self, func_name, function_pointer)
-        is_spelled_out = self.check_decorator
-        self.check_decorator = lambda node: is_spelled_out(node) or _has_an_unknown_decorator(node)
-        try:
-            return transform_function(self, func_name, function_pointer)
-        finally:
-            del self.check_decorator
-
-    return replacement
+@step(targets.PREPROCESS)
+def accept_any_spelling(preprocessor: Any, function: Any) -> Iterator[None]:
+    # The source of a wrapper is that of the function inside it, and must not take the wrapper's place.
+    if hasattr(function, "__wrapped__") or is_rewritten(function):
+        yield
+        return
+    is_spelled_out = preprocessor.check_decorator
+    preprocessor.check_decorator = lambda node: is_spelled_out(node) or _has_an_unknown_decorator(node)
+    try:
+        yield
+    finally:
+        del preprocessor.check_decorator
 
 
 def _has_an_unknown_decorator(node: ast.AST) -> bool:

@@ -1,4 +1,7 @@
-"""A jit function runs as it was imported. The DSL reads its source at the first call, which may be hours later.
+"""A file that is edited after its import has its new text compiled, or that of whichever function is now on the same
+line.
+
+A jit function runs as it was imported. The DSL reads its source at the first call, which may be hours later.
 
 The lines of its file are kept when it is decorated. A function inside another is decorated late itself, so there the
 lines must compile to the code that Python holds.
@@ -10,13 +13,17 @@ import linecache
 import os
 import time
 import warnings
-from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import Any
 
-from ..support.messages import user_error
-from .decorating import code_in, is_rewritten, on_each_decoration
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.dsl.source_code import code_in, is_rewritten
+from cutlass_dsl_fixed.overlay import Original, step, wraps
+
+CHANGES_RESULTS = True
+UPSTREAM_REPORT = 3395
 
 # A file can be read some time before the DSL is imported, and a file server's clock can be behind.
 _MARGIN_SECONDS = 120
@@ -25,11 +32,8 @@ _STARTED = time.time()
 _versions: dict[str, list[list[str]]] = {}
 
 
-def keep_the_source(jit_runner: Callable[..., Any]) -> Callable[..., Any]:
-    return on_each_decoration(jit_runner, _keep)
-
-
-def _keep(function: Any) -> None:
+@step(targets.DECORATE)
+def keep_the_source(function: Any) -> None:
     function = inspect.unwrap(function)
     if isinstance(function, FunctionType):
         file = function.__code__.co_filename
@@ -45,24 +49,21 @@ def _is_late(function: Any) -> bool:
     return "<locals>" in function.__qualname__
 
 
-def read_the_kept_source(transform: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(transform)
-    def replacement(self: Any, original_function: Any, *args: Any, **kwargs: Any) -> Any:
-        function = inspect.unwrap(original_function)
-        if not hasattr(function, "_kept_sources"):
-            return transform(self, original_function, *args, **kwargs)
-        file = function.__code__.co_filename
-        before = linecache.cache.get(file)
-        # An entry with no time is not checked against the disk.
-        linecache.cache[file] = (0, None, _imported_lines(function), file)
-        try:
-            return transform(self, original_function, *args, **kwargs)
-        finally:
-            linecache.cache.pop(file, None)
-            if before:
-                linecache.cache[file] = before
-
-    return replacement
+@wraps("cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.transform")
+def read_the_kept_source(self: Any, original_function: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    function = inspect.unwrap(original_function)
+    if not hasattr(function, "_kept_sources"):
+        return original(self, original_function, *args, **kwargs)
+    file = function.__code__.co_filename
+    before = linecache.cache.get(file)
+    # An entry with no time is not checked against the disk.
+    linecache.cache[file] = (0, None, _imported_lines(function), file)
+    try:
+        return original(self, original_function, *args, **kwargs)
+    finally:
+        linecache.cache.pop(file, None)
+        if before:
+            linecache.cache[file] = before
 
 
 def _imported_lines(function: Any) -> list[str]:

@@ -1,44 +1,29 @@
-"""A warning says when the value that a host function returns will not reach its caller.
+"""A compiled function gives 0 whatever it returns. Only 4.9.0 warns, and not of a constant.
+
+A warning says when the value that a host function returns will not reach its caller.
 
 A compiled function returns CUDA's status. A direct call returns what the trace did, which is only right for a value
 that was known then.
 """
 
-import functools
 import warnings
-from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any
 
-from ..support.messages import CuteDSLFixWarning, warn
-
-_is_compile_only = ContextVar("is_compile_only", default=False)
-
-
-def note_the_kind_of_call(prepare: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(prepare)
-    def replacement(self: Any, funcBody: Any, /, *args: Any, **kwargs: Any) -> Any:
-        _is_compile_only.set(kwargs.get("compile_only", False))
-        return prepare(self, funcBody, *args, **kwargs)
-
-    return replacement
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.util.messages import CuteDSLFixWarning, warn
 
 
-def warn_of_a_lost_value(trace: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(trace)
-    def replacement(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, **kwargs: Any) -> Any:
-        is_compile_only = _is_compile_only.get()
-        *_, result = traced = trace(self, ir, func, funcBody, *args, **kwargs)
-        if result is not None and _is_lost_in_silence(result, is_compile_only):
-            code = funcBody.__code__
-            warn(
-                f"CuTe DSL: the value that `{funcBody.__name__}` ({code.co_filename}:{code.co_firstlineno}) returns "
-                "is lost: a host function cannot return it to Python. Write it to a tensor.",
-                CuteDSLFixWarning,
-            )
-        return traced
-
-    return replacement
+@step(targets.TRACE)
+def warn_of_a_lost_value(compilation: Compilation, body: Any, result: Any) -> None:
+    if result is not None and _is_lost_in_silence(result, is_compile_only=compilation.compiler is not None):
+        code = body.__code__
+        warn(
+            f"CuTe DSL: the value that `{body.__name__}` ({code.co_filename}:{code.co_firstlineno}) returns "
+            "is lost: a host function cannot return it to Python. Write it to a tensor.",
+            CuteDSLFixWarning,
+        )
 
 
 def _is_lost_in_silence(result: Any, is_compile_only: bool) -> bool:
@@ -62,16 +47,12 @@ def _is_known_only_at_run_time(value: Any, depth: int = 4) -> bool:
     return any(_is_known_only_at_run_time(part, depth - 1) for part in parts)
 
 
-def never_raise_that_warning(report_warning: Callable[..., None]) -> Callable[..., None]:
+@wraps("cutlass.base_dsl.diagnostics:report_warning", since="4.9.0")
+def never_raise_that_warning(warn_id: Any, *, original: Original, stacklevel: int = 2, **fields: Any) -> None:
     """Where a filter turns warnings into errors, the DSL's own would refuse the compile."""
-
-    @functools.wraps(report_warning)
-    def replacement(warn_id: Any, *, stacklevel: int = 2, **fields: Any) -> None:
-        try:
-            report_warning(warn_id, stacklevel=stacklevel + 1, **fields)
-        except Warning as warning:
-            if warn_id.name != "HOST_JIT_RETURNS_STAGED":
-                raise
-            warnings.showwarning(warning, type(warning), fields["filename"], fields["lineno"])
-
-    return replacement
+    try:
+        original(warn_id, stacklevel=stacklevel + 1, **fields)
+    except Warning as warning:
+        if warn_id.name != "HOST_JIT_RETURNS_STAGED":
+            raise
+        warnings.showwarning(warning, type(warning), fields["filename"], fields["lineno"])

@@ -1,20 +1,22 @@
-"""The constants 0.0 and -0.0 stay apart. They are equal, so the DSL's cache of constants gives one for the other."""
+"""Where a function uses both 0.0 and -0.0, the second becomes the first.
 
-import functools
+The constants 0.0 and -0.0 stay apart. They are equal, so the DSL's cache of constants gives one for the other.
+"""
+
 import math
-from collections.abc import Callable
 from typing import Any
+
+from cutlass_dsl_fixed.overlay import Original, wraps
+
+CHANGES_RESULTS = True
 
 
 class _NegativeZero(float):
     """The cache does tell types apart."""
 
 
-def keep_it_apart(const: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(const)
-    def replacement(value: Any, *args: Any, **kwargs: Any) -> Any:
-        if type(value) is float and value == 0 and math.copysign(1, value) < 0:
-            value = _NegativeZero(value)
-        return const(value, *args, **kwargs)
-
-    return replacement
+@wraps("cutlass._mlir_helpers.arith:const")
+def keep_it_apart(value: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    if type(value) is float and value == 0 and math.copysign(1, value) < 0:
+        value = _NegativeZero(value)
+    return original(value, *args, **kwargs)

@@ -1,20 +1,28 @@
-"""With TVM-FFI, a tensor inside a tuple tells the device whose stream the environment should give."""
+"""With TVM-FFI, a function that takes the environment's stream is refused if its only tensors are inside tuples.
 
-import functools
-from collections.abc import Callable, Iterator
+The search for a tensor that names the device looks at the top level only. With TVM-FFI, a tensor inside a tuple tells
+the device whose stream the environment should give.
+"""
+
+from collections.abc import Iterator
 from typing import Any
 
+from cutlass_dsl_fixed.overlay import Original, wraps
 
-def look_inside_tuples(find_env_stream: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(find_env_stream)
-    def replacement(self: Any, params: list[Any]) -> Any:
-        from cutlass.base_dsl.tvm_ffi_builder.spec import EnvStream
+UPSTREAM_REPORT = 3444
 
-        # Once a tensor is found, each call asks for the stream, whether or not a parameter takes it.
-        is_wanted = any(isinstance(param, EnvStream) for param in params)
-        return find_env_stream(self, [*params, *_nested_in(params)] if is_wanted else params)
 
-    return replacement
+@wraps(
+    "cutlass.base_dsl.tvm_ffi_builder.tvm_ffi_builder:TVMFFIFunctionBuilder.find_env_stream",
+    until="4.7.0",
+    but=["4.6.3"],
+)
+def look_inside_tuples(self: Any, params: list[Any], *, original: Original) -> Any:
+    from cutlass.base_dsl.tvm_ffi_builder.spec import EnvStream
+
+    # Once a tensor is found, each call asks for the stream, whether or not a parameter takes it.
+    is_wanted = any(isinstance(param, EnvStream) for param in params)
+    return original(self, [*params, *_nested_in(params)] if is_wanted else params)
 
 
 def _nested_in(params: list[Any]) -> Iterator[Any]:

@@ -1,32 +1,34 @@
-"""Structs and signatures work under `from __future__ import annotations`."""
+"""Under `from __future__ import annotations`, structs are refused, and so are signatures with local names or with names
+that only a type checker imports.
+
+Structs take the annotations' text for types, and signatures evaluate it among the module's names only. Structs and
+signatures work under `from __future__ import annotations`.
+"""
 
 import contextlib
 import functools
 import inspect
 import sys
-from collections.abc import Callable
 from typing import Any
 
-from .annotation_scope import evaluate, local_names
-from .decorating import on_each_decoration
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.annotations import evaluate, local_names
+from cutlass_dsl_fixed.overlay import Original, step, wraps
+
+UPSTREAM_REPORT = 3045
 
 
-def evaluate_the_fields(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(self: Any, cls: type) -> None:
-        initialise(self, _with_evaluated_fields(cls))
-
-    return replacement
+@wraps("cutlass.cute.core:struct.__init__")
+@wraps("cutlass.cute.core:union.__init__")
+def evaluate_the_fields(self: Any, cls: type, *, original: Original) -> None:
+    original(self, _with_evaluated_fields(cls))
 
 
-def evaluate_a_native_structs_fields(native_struct: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(native_struct)
-    def replacement(cls: type | None = None, **options: Any) -> Any:
-        if cls is None:
-            return functools.partial(replacement, **options)
-        return native_struct(_with_evaluated_fields(cls), **options)
-
-    return replacement
+@wraps("cutlass.base_dsl.native_struct:native_struct")
+def evaluate_a_native_structs_fields(cls: type | None = None, *, original: Original, **options: Any) -> Any:
+    if cls is None:
+        return functools.partial(evaluate_a_native_structs_fields, original=original, **options)
+    return original(_with_evaluated_fields(cls), **options)
 
 
 def _with_evaluated_fields(cls: type) -> type:
@@ -44,11 +46,8 @@ def _running_globals(module: str) -> dict[str, Any]:
     return next((frame.f_globals for frame in frames if frame.f_globals.get("__name__") == module), {})
 
 
-def keep_the_local_names(jit_runner: Callable[..., Any]) -> Callable[..., Any]:
-    return on_each_decoration(jit_runner, _keep)
-
-
-def _keep(function: Any) -> None:
+@step(targets.DECORATE)
+def keep_the_local_names(function: Any) -> None:
     # Since Python 3.14 a look at the annotations evaluates them, and the DSL never looks at those of a helper.
     with contextlib.suppress(NameError):
         is_nested = "." in getattr(function, "__qualname__", "")
@@ -56,16 +55,13 @@ def _keep(function: Any) -> None:
             function._annotation_names = names
 
 
-def evaluate_each_annotation(get_signature: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(get_signature)
-    def replacement(self: Any, funcBody: Any) -> Any:
-        local = getattr(funcBody, "_annotation_names", {})
-        if not local:
-            with contextlib.suppress(NameError):
-                return get_signature(self, funcBody)
-        signature = inspect.signature(funcBody)
-        value_of = functools.partial(evaluate, module_globals=inspect.unwrap(funcBody).__globals__, local=local)
-        parameters = [each.replace(annotation=value_of(each.annotation)) for each in signature.parameters.values()]
-        return signature.replace(parameters=parameters, return_annotation=value_of(signature.return_annotation))
-
-    return replacement
+@wraps("cutlass.base_dsl.dsl:BaseDSL._get_signature")
+def evaluate_each_annotation(self: Any, funcBody: Any, *, original: Original) -> Any:
+    local = getattr(funcBody, "_annotation_names", {})
+    if not local:
+        with contextlib.suppress(NameError):
+            return original(self, funcBody)
+    signature = inspect.signature(funcBody)
+    value_of = functools.partial(evaluate, module_globals=inspect.unwrap(funcBody).__globals__, local=local)
+    parameters = [each.replace(annotation=value_of(each.annotation)) for each in signature.parameters.values()]
+    return signature.replace(parameters=parameters, return_annotation=value_of(signature.return_annotation))

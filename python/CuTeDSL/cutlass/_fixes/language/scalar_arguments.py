@@ -1,38 +1,38 @@
-"""A scalar argument is converted to the type that was compiled, or refused by name.
+"""A function that was compiled with `1.0` and is called with `2` reads the integer's bits as a float.
+
+A scalar argument is converted to the type that was compiled, or refused by name.
 
 The DSL passes each by the type that it has in the call, so the bits of an integer may be read as a float.
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
-from .scalar_conversion import Converter, converter_for, with_streams
-from .scalar_nesting import nested_like, nesting_of
+from cutlass_dsl_fixed.dsl.scalars.conversion import Converter, converter_for, with_streams
+from cutlass_dsl_fixed.dsl.scalars.nesting import nested_like, nesting_of
+from cutlass_dsl_fixed.overlay import Original, wraps
+
+CHANGES_RESULTS = True
 
 _STAND_INS = {int: 0, float: 0.0, bool: False}
 
 
-def settle_the_conversions(record: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(record)
-    def replacement(self: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        record(self, args, kwargs)
-        parameters = self.signature.parameters.values()
-        if args or kwargs:
-            examples = self.get_rectified_args(args, kwargs) if kwargs else args
-        else:  # A loaded module has its signature only.
-            examples = [
-                _STAND_INS.get(each.annotation) if type(each.annotation) is type else None for each in parameters
-            ]
-        converters = [
-            _converter(parameter, example, bool(args)) if self._pointer_address_arg_specs[index] is None else None
-            for index, (parameter, example) in enumerate(zip(parameters, examples, strict=False))
-        ]
-        if any(converters):  # On the instance, so that a function with no scalars runs nothing of ours.
-            nestings = [nesting_of(each) for each in examples]
-            self.generate_execution_args = _converting(self, with_streams(converters, examples), nestings)
-
-    return replacement
+@wraps("cutlass.base_dsl.jit_executor:ExecutionArgs.record_pointer_arg_specs_from_compile_args", until="4.7.1")
+@wraps("cutlass.base_dsl.jit_executor:ExecutionArgs.record_arg_specs_from_compile_args", since="4.8.0")
+def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, original: Original) -> None:
+    original(self, args, kwargs)
+    parameters = self.signature.parameters.values()
+    if args or kwargs:
+        examples = self.get_rectified_args(args, kwargs) if kwargs else args
+    else:  # A loaded module has its signature only.
+        examples = [_STAND_INS.get(each.annotation) if type(each.annotation) is type else None for each in parameters]
+    converters = [
+        _converter(parameter, example, bool(args)) if self._pointer_address_arg_specs[index] is None else None
+        for index, (parameter, example) in enumerate(zip(parameters, examples, strict=False))
+    ]
+    if any(converters):  # On the instance, so that a function with no scalars runs nothing of ours.
+        nestings = [nesting_of(each) for each in examples]
+        self.generate_execution_args = _converting(self, with_streams(converters, examples), nestings)
 
 
 def _converter(parameter: Any, example: Any, has_example: bool) -> Converter | None:
@@ -68,22 +68,21 @@ def _converting(execution_args: Any, converters: list[Converter | None], nesting
     return generate_execution_args
 
 
-def refuse_what_a_direct_call_would_lose(prepare: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(prepare)
-    def replacement(self: Any, funcBody: Any, /, *args: Any, **kwargs: Any) -> Any:
-        from cutlass.base_dsl.runtime.jit_arg_adapters import is_argument_constexpr
+@wraps("cutlass.base_dsl.dsl:BaseDSL._prepare_compilation")
+def refuse_what_a_direct_call_would_lose(
+    self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    from cutlass.base_dsl.runtime.jit_arg_adapters import is_argument_constexpr
 
-        setup = prepare(self, funcBody, *args, **kwargs)
-        parameters = setup.sig.parameters
-        given = dict(zip(parameters, setup.canonicalized_args, strict=False)) | setup.canonicalized_kwargs
-        for index, (name, value) in enumerate(() if setup.compile_only else given.items()):
-            parameter = parameters[name]
-            is_passed = not is_argument_constexpr(value, parameter.annotation, name, index, funcBody)
-            if is_passed and not _is_a_pointer(parameter) and (convert := _converter(parameter, value, True)):
-                convert(value)
-        return setup
-
-    return replacement
+    setup = original(self, funcBody, *args, **kwargs)
+    parameters = setup.sig.parameters
+    given = dict(zip(parameters, setup.canonicalized_args, strict=False)) | setup.canonicalized_kwargs
+    for index, (name, value) in enumerate(() if setup.compile_only else given.items()):
+        parameter = parameters[name]
+        is_passed = not is_argument_constexpr(value, parameter.annotation, name, index, funcBody)
+        if is_passed and not _is_a_pointer(parameter) and (convert := _converter(parameter, value, True)):
+            convert(value)
+    return setup
 
 
 def _is_a_pointer(parameter: Any) -> bool:

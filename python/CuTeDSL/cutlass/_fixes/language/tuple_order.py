@@ -1,32 +1,36 @@
-"""Tuples compare by their first difference. The DSL forgets that it has seen one as soon as two items are equal."""
+"""With run-time items, `(2, 1) <= (1, 1)` and `(2, 1, 1) < (1, 1, 2)` are true.
 
-import functools
-from collections.abc import Callable, Sequence
+Tuples compare by their first difference. The DSL forgets that it has seen one as soon as two items are equal.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
+from cutlass_dsl_fixed.overlay import Original, wraps
 
-def stop_at_the_first_difference(compare: Callable[..., Any]) -> Callable[..., Any]:
-    def decide(lhs: Any, rhs: Any, op: str) -> Any:
-        from cutlass.cutlass_dsl.cutlass import and_, equal, or_
+CHANGES_RESULTS = True
 
-        if not _are_run_time_sequences(lhs, rhs):
-            return compare(lhs, rhs, op)
-        holds = compare(len(lhs), len(rhs), op)
-        for left, right in reversed([*zip(lhs, rhs, strict=False)]):
-            holds = or_(decide(left, right, op.rstrip("=")), and_(equal(left, right), holds))
-        return holds
 
-    @functools.wraps(compare)
-    def replacement(lhs: Any, rhs: Any, op: str) -> Any:
-        from cutlass.base_dsl.typing import Boolean
+@wraps("cutlass.cutlass_dsl.cutlass:_lte_gte", until="4.7.1")
+def stop_at_the_first_difference(lhs: Any, rhs: Any, op: str, *, original: Original) -> Any:
+    from cutlass.base_dsl.typing import Boolean
 
-        if not _are_run_time_sequences(lhs, rhs):
-            return compare(lhs, rhs, op)
-        holds = Boolean(decide(lhs, rhs, op))
-        is_bare_in_the_dsl = op.endswith("=") or len(lhs) != len(rhs)
-        return holds.ir_value().with_signedness(None) if is_bare_in_the_dsl else holds
+    if not _are_run_time_sequences(lhs, rhs):
+        return original(lhs, rhs, op)
+    holds = Boolean(_decide(lhs, rhs, op, original))
+    is_bare_in_the_dsl = op.endswith("=") or len(lhs) != len(rhs)
+    return holds.ir_value().with_signedness(None) if is_bare_in_the_dsl else holds
 
-    return replacement
+
+def _decide(lhs: Any, rhs: Any, op: str, compare: Original) -> Any:
+    from cutlass.cutlass_dsl.cutlass import and_, equal, or_
+
+    if not _are_run_time_sequences(lhs, rhs):
+        return compare(lhs, rhs, op)
+    holds = compare(len(lhs), len(rhs), op)
+    for left, right in reversed([*zip(lhs, rhs, strict=False)]):
+        holds = or_(_decide(left, right, op.rstrip("="), compare), and_(equal(left, right), holds))
+    return holds
 
 
 def _are_run_time_sequences(lhs: Any, rhs: Any) -> bool:

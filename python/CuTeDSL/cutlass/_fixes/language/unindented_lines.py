@@ -1,22 +1,26 @@
-"""An indented function may hold a comment, a string or a continued line that starts further left than it does."""
+"""A method with a comment or a line of a string in the first column is refused.
+
+The source is dedented by the margin that all of its lines share. An indented function may hold a comment, a string or a
+continued line that starts further left than it does.
+"""
 
 import ast
-import functools
 import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from ..support.rebind import Amended, with_globals
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
 
-def parse_indented_source(transform_function: Callable[..., Any]) -> Callable[..., Any]:
-    names = {"textwrap": Amended(textwrap, dedent=_dedent_wholly_or_not_at_all), "ast": Amended(ast, parse=_parse)}
-
-    @functools.wraps(transform_function)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        return with_globals(transform_function, **names)(*args, **kwargs)
-
-    return replacement
+@step(targets.PREPROCESS)
+def parse_indented_source(transform_function: Any) -> Callable[..., Any]:
+    return with_globals(
+        transform_function,
+        textwrap=AttributeOverride(textwrap, dedent=_dedent_wholly_or_not_at_all),
+        ast=AttributeOverride(ast, parse=_parse),
+    )
 
 
 def _dedent_wholly_or_not_at_all(source: str) -> str:

@@ -1,24 +1,119 @@
-"""An unsigned value is read by its true value where it is converted, compared, shifted or divided.
+"""`abs` of a Uint8 of 200 is 56, and `max(1, n)` of a Uint32 of 4,000,000,000 is 1.
 
-The DSL emits the signed operation wherever Python has lost the sign. A pass over the traced program mends those.
+MLIR's integers have no sign, and the DSL emits the signed operation wherever Python has lost track of one. A pass over
+the traced program makes each such operation read its operand by the true value. The pass must know of the casts that
+the program writes, and one between types of equal width emits no operation. So those are noted during the trace.
 """
 
 import functools
-from collections.abc import Callable
+import sys
 from typing import Any
 
-from ..traced.passes import open_a_trace, run_the_passes
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.frames import is_the_dsls, users_line
+from cutlass_dsl_fixed.dsl.traced import notes
+from cutlass_dsl_fixed.dsl.traced.notes import Note, Trace
+from cutlass_dsl_fixed.overlay import Original, step
+from cutlass_dsl_fixed.overlay.wrapping import bound, replaced_for_a_while
+from cutlass_dsl_fixed.util.messages import warn_once
 
-__all__ = ["open_a_trace", "run_the_passes"]
+CHANGES_RESULTS = True
 
 
-def convert_bytes_to_bfloat_as_unsigned(to: Callable[..., Any]) -> Callable[..., Any]:
-    """The DSL takes the way that was made for Int8."""
+@step(targets.FINISH_TRACE)
+def read_unsigned_values_by_true_value(program: Any, trace: Trace) -> None:
+    if not trace.has_unsigned_values:
+        return
+    from cutlass_dsl_fixed.dsl.traced.unsigned_reads import read_by_true_value
 
-    @functools.wraps(to)
-    def replacement(self: Any, dtype: Any, **where: Any) -> Any:
-        from cutlass.base_dsl.typing import BFloat16, Float32, Uint8
+    widths = {trace.lines[made]: width for made, width in reversed(read_by_true_value(program)) if made in trace.lines}
+    for (file, line), width in sorted(widths.items()):
+        warn_once(
+            f"{file}:{line}: the DSL alone takes an unsigned value here for signed, and it is now read by its true "
+            f"value. Write Uint{width}(x) round that value to say so, or Int{width}(x) to read it as signed.",
+            topic=f"{file}:{line}",
+        )
 
-        return to(to(self, Float32, **where) if self.dtype is Uint8 and dtype is BFloat16 else self, dtype, **where)
 
-    return replacement
+@step(*targets.BUILD)
+def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
+    """Every scalar, a launch's too, passes through these methods. So they are wrapped only while a trace needs it."""
+
+    def watch() -> None:
+        for target, wrapper in {
+            "cutlass.base_dsl.typing:Numeric.__init__": _note_a_constructor,
+            "cutlass.base_dsl.typing:Numeric.to": _note_a_scalars_cast,
+            "cutlass.base_dsl.typing:Numeric.bitcast": _note_a_scalars_cast,
+            "cutlass.cute.tensor:TensorSSA.to": _note_a_vectors_cast,
+            "cutlass.cute.tensor:_Tensor.element_type": _note_a_question,
+            "cutlass._mlir_helpers.arith:ArithValue.__init__": _note_a_signed_operation,
+        }.items():
+            trace.at_end.enter_context(replaced_for_a_while(target, functools.partial(bound, wrapper)))
+
+    trace.on_first_unsigned_value = watch
+
+
+def _is_written_by_the_program(depth: int = 1) -> bool:
+    """depth: of the caller in question, above the wrapper that asks."""
+    return notes.has_unsigned_values() and not is_the_dsls(sys._getframe(depth + 1))
+
+
+def _is_a_run_time_number(value: Any) -> bool:
+    """Subclasses, such as an extent's, carry what divides them, and a note would hide that."""
+    return type(value).__name__ == "ArithValue"
+
+
+def _cast(value: Any, dtype: Any) -> Any:
+    from cutlass_dsl_fixed.dsl.traced.unsigned_ranges import may_come_from_unsigned
+
+    if not (dtype.is_integer and dtype.width > 1 and may_come_from_unsigned(value)):
+        return value
+    return notes.through(Note.CAST_TO_SIGNED if dtype.signed else Note.CAST_TO_UNSIGNED, value)
+
+
+def _note_a_constructor(self: Any, value: Any, *, original: Original, **where: Any) -> None:
+    is_cast = _is_a_run_time_number(value) and _is_written_by_the_program(depth=2)  # Through Integer.__init__.
+    original(self, _cast(value, type(self)) if is_cast else value, **where)
+
+
+def _note_a_scalars_cast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
+    result = original(self, dtype, **where)
+    if _is_a_run_time_number(getattr(result, "value", None)) and _is_written_by_the_program():
+        value = _cast(result.value, dtype)
+        return result if value is result.value else dtype(value)
+    return result
+
+
+def _note_a_vectors_cast(self: Any, dtype: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    from cutlass.base_dsl.typing import BFloat16, Int8, NumericMeta
+
+    value = result = original(self, dtype, *args, **kwargs)
+    if self.dtype is Int8 and dtype is BFloat16 and notes.has_unsigned_values():
+        value = notes.add(Note.BYTES_AS_BFLOAT, result, self).result
+        _note_the_line(value)
+    elif isinstance(dtype, NumericMeta) and _is_written_by_the_program():
+        value = _cast(result, dtype)
+    return result if value is result else type(result)(value, result.shape, dtype)
+
+
+def _note_a_question(self: Any, *, original: Original) -> Any:
+    dtype = original(self)
+    if getattr(dtype, "signed", False) and _is_written_by_the_program():
+        notes.add(Note.TYPE_ASKED, self.value)
+    return dtype
+
+
+def _note_a_signed_operation(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    from cutlass_dsl_fixed.dsl.traced.unsigned_reads import may_read_as_signed
+
+    original(self, *args, **kwargs)
+    if may_read_as_signed(self):
+        _note_the_line(self)
+
+
+def _note_the_line(value: Any) -> None:
+    """For the warning. The IR has locations only where line information is asked for."""
+    from cutlass._mlir import ir
+
+    if trace := notes.current():
+        trace.lines.setdefault(hash(ir.Value(value)), users_line())

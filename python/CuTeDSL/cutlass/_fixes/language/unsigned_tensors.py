@@ -1,88 +1,73 @@
-"""An element is read as unsigned through every view, partition and iterator of an unsigned tensor.
+"""200 in a `Uint8` tensor reads as -56 through most views, partitions and iterators.
+
+An element is read as unsigned through every view, partition and iterator of an unsigned tensor.
 
 MLIR's integers have no sign, and the DSL makes each view from an MLIR value alone, so it takes the view for signed.
 The view keeps that type. This notes where unsigned memory starts, for the pass of `unsigned-operators`.
 """
 
-import functools
 import sys
-from collections.abc import Callable
 from typing import Any
 
-from ..traced import notes
-from ..traced.casts import is_the_dsls, is_unsigned, note_unsigned
-from ..traced.notes import Note
+from cutlass_dsl_fixed.dsl.frames import is_the_dsls
+from cutlass_dsl_fixed.dsl.traced import notes
+from cutlass_dsl_fixed.dsl.traced.notes import Note, is_unsigned
+from cutlass_dsl_fixed.overlay import Original, wraps
+
+CHANGES_RESULTS = True
+NEEDS = ("unsigned-operators",)
+UPSTREAM_REPORT = 3212
 
 
 def _note(view: Any, dtype: Any) -> Any:
     if is_unsigned(dtype) and notes.current() and hasattr(getattr(view, "type", None), "value_type"):
-        note_unsigned(Note.UNSIGNED_MEMORY, view.value)
+        notes.add_unsigned(Note.UNSIGNED_MEMORY, view.value)
     return view
 
 
-def _is_watching() -> bool:
-    return bool((trace := notes.current()) and trace.is_watching_casts)
+@wraps("cutlass.cute.tensor:_Tensor.__init__")
+@wraps("cutlass.cute.core:_Pointer.__init__")
+def note_an_unsigned_view(self: Any, value: Any, dtype: Any = None, *, original: Original, **where: Any) -> None:
+    original(self, value, dtype, **where)
+    if dtype is not None:
+        _note(self, dtype)
 
 
-def note_an_unsigned_view(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(self: Any, value: Any, dtype: Any = None, **where: Any) -> None:
-        initialise(self, value, dtype, **where)
-        if dtype is not None:
-            _note(self, dtype)
-
-    return replacement
+@wraps("cutlass.cute.runtime:_Pointer.__new_from_mlir_values__")
+def note_an_unsigned_argument(self: Any, values: Any, *, original: Original) -> Any:
+    return _note(original(self, values), self.dtype)
 
 
-def note_an_unsigned_argument(rebuild: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(rebuild)
-    def replacement(self: Any, values: Any) -> Any:
-        return _note(rebuild(self, values), self.dtype)
-
-    return replacement
+@wraps("cutlass.cute.core:make_ptr")
+def note_an_unsigned_pointer(dtype: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    return _note(original(dtype, *args, **kwargs), dtype)
 
 
-def note_an_unsigned_pointer(make_ptr: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(make_ptr)
-    def replacement(dtype: Any, *args: Any, **kwargs: Any) -> Any:
-        return _note(make_ptr(dtype, *args, **kwargs), dtype)
-
-    return replacement
-
-
-def note_a_recast(recast_ptr: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(recast_ptr)
-    def replacement(ptr: Any, swizzle_: Any = None, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
-        result = recast_ptr(ptr, swizzle_, dtype, *args, **kwargs)
-        if dtype is None and _is_watching():
-            notes.add(Note.SAME_MEMORY, result.value, ptr.value)
-        return _note(result, dtype)
-
-    return replacement
+@wraps("cutlass.cute.core:recast_ptr")
+def note_a_recast(
+    ptr: Any, swizzle_: Any = None, dtype: Any = None, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    result = original(ptr, swizzle_, dtype, *args, **kwargs)
+    if dtype is None and notes.has_unsigned_values():
+        notes.add(Note.SAME_MEMORY, result.value, ptr.value)
+    return _note(result, dtype)
 
 
-def note_an_aligned_pointer(align: Callable[..., Any]) -> Callable[..., Any]:
+@wraps("cutlass.cute.core:_Pointer.align")
+def note_an_aligned_pointer(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """It is made from an integer, so the IR does not show whose memory it is."""
-
-    @functools.wraps(align)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> Any:
-        result = align(self, *args, **kwargs)
-        if result is not self and _is_watching():
-            notes.add(Note.SAME_MEMORY, result.value, self.value)
-        return result
-
-    return replacement
+    result = original(self, *args, **kwargs)
+    if result is not self and notes.has_unsigned_values():
+        notes.add(Note.SAME_MEMORY, result.value, self.value)
+    return result
 
 
-def note_a_fragments_model(make_like: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(make_like)
-    def replacement(src: Any, dtype: Any = None, **where: Any) -> Any:
-        fragment = make_like(src, dtype, **where)
-        if _is_watching() and hasattr(src, "element_type") and getattr(fragment.element_type, "signed", False):
-            caller = sys._getframe(1)
-            # `load` copies through a fragment, and names the type that it would get anyway.
-            if dtype is None or (is_the_dsls(caller) and caller.f_code.co_name == "load"):
-                notes.add(Note.FRAGMENT_LIKE, fragment.value, getattr(src, "value", src))
-        return fragment
-
-    return replacement
+@wraps("cutlass.cute.tensor:make_rmem_tensor_like")
+def note_a_fragments_model(src: Any, dtype: Any = None, *, original: Original, **where: Any) -> Any:
+    fragment = original(src, dtype, **where)
+    if notes.has_unsigned_values() and hasattr(src, "element_type") and getattr(fragment.element_type, "signed", False):
+        caller = sys._getframe(1)
+        # `load` copies through a fragment, and names the type that it would get anyway.
+        if dtype is None or (is_the_dsls(caller) and caller.f_code.co_name == "load"):
+            notes.add(Note.FRAGMENT_LIKE, fragment.value, getattr(src, "value", src))
+    return fragment

@@ -1,23 +1,25 @@
-"""An operation on a loaded tensor gives what it gives on each of its elements."""
+"""`max(a, b, c)` of loaded tensors ignores `c`, and `.to(Boolean)` makes 4 false. Up to 4.6.3, `Uint8` becomes bfloat
+as if it were `Int8`.
 
-import functools
+An operation on a loaded tensor now gives what it gives on each of its elements.
+"""
+
 import operator
-from collections.abc import Callable
 from typing import Any
 
+from cutlass_dsl_fixed.overlay import Original, wraps
 
-def use_every_argument(minmax: Callable[..., Any]) -> Callable[..., Any]:
+CHANGES_RESULTS = True
+
+
+@wraps("cutlass.cutlass_dsl.cutlass:_minmax")
+def use_every_argument(op: Any, *args: Any, original: Original, **where: Any) -> Any:
     """The DSL's `min` and `max` return after the first two vectors. Their type and shape stay the result's."""
-
-    @functools.wraps(minmax)
-    def replacement(op: Any, *args: Any, **where: Any) -> Any:
-        best = minmax(op, *args, **where)
-        if len(args) > 2 and hasattr(best, "apply_op"):
-            for each in args[2:]:
-                best = _better_of(op, best, op(each, **where), where)
-        return best
-
-    return replacement
+    best = original(op, *args, **where)
+    if len(args) > 2 and hasattr(best, "apply_op"):
+        for each in args[2:]:
+            best = _better_of(op, best, op(each, **where), where)
+    return best
 
 
 def _better_of(op: Any, best: Any, other: Any, where: dict[str, Any]) -> Any:
@@ -33,20 +35,18 @@ def _better_of(op: Any, best: Any, other: Any, where: dict[str, Any]) -> Any:
     return cute.where(better != best, better.to(best.dtype, **where), best, **where)
 
 
-def compare_with_zero_for_a_boolean(to: Callable[..., Any]) -> Callable[..., Any]:
-    """The DSL keeps the lowest bit, so that 4 is false."""
+@wraps("cutlass.cute.tensor:TensorSSA.to")
+def convert_as_each_element_would(self: Any, dtype: Any, *args: Any, original: Original, **options: Any) -> Any:
+    """For a Boolean the DSL keeps the lowest bit, so that 4 is false."""
+    from cutlass.base_dsl.typing import BFloat16, Boolean, Float32, Int8, TFloat32, Uint8
 
-    @functools.wraps(to)
-    def replacement(self: Any, dtype: Any, *args: Any, **options: Any) -> Any:
-        from cutlass.base_dsl.typing import Boolean, Float32, Int8, TFloat32
-
-        if dtype is not Boolean or self.dtype is Boolean:
-            return to(self, dtype, *args, **options)
-        # Some types are only for storage, and cannot be compared.
-        if self.dtype.is_integer and self.dtype.width < 8:
-            self = to(self, Int8, *args, **options)
-        elif self.dtype is TFloat32 or (self.dtype.is_float and self.dtype.width < 16):
-            self = to(self, Float32, *args, **options)
-        return self.apply_op(operator.ne, self.dtype(0), loc=options.get("loc"), ip=options.get("ip"))
-
-    return replacement
+    if dtype is BFloat16 and self.dtype is Uint8:  # Up to 4.6.3 the DSL takes the way that was made for Int8.
+        self = original(self, Float32, *args, **options)
+    if dtype is not Boolean or self.dtype is Boolean:
+        return original(self, dtype, *args, **options)
+    # Some types are only for storage, and cannot be compared.
+    if self.dtype.is_integer and self.dtype.width < 8:
+        self = original(self, Int8, *args, **options)
+    elif self.dtype is TFloat32 or (self.dtype.is_float and self.dtype.width < 16):
+        self = original(self, Float32, *args, **options)
+    return self.apply_op(operator.ne, self.dtype(0), loc=options.get("loc"), ip=options.get("ip"))

@@ -1,31 +1,28 @@
-"""A 64-bit extent is exact where it is widened, and a call is refused where it is used as 32 bits and does not fit.
+"""A 64-bit extent of 5,000,000,000 reads as 705,032,704 from `shape`.
+
+A 64-bit extent is exact where it is widened, and a call is refused where it is used as 32 bits and does not fit.
 
 The native code that unpacks a tuple casts each number to Int32. It stays an Int32, and a pass mends its uses.
 """
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
-from ..traced import notes
-from ..traced.notes import Note
-from ..traced.passes import open_a_trace, run_the_passes
-from ..traced.status import DOES_NOT_FIT
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.traced import notes
+from cutlass_dsl_fixed.dsl.traced.notes import Note
+from cutlass_dsl_fixed.dsl.traced.status import DOES_NOT_FIT
+from cutlass_dsl_fixed.overlay import Original, step, wraps
 
-__all__ = ["open_a_trace", "run_the_passes"]
+CHANGES_RESULTS = True
 
 
-def note_each_cut(unpack: Callable[..., Any]) -> Callable[..., Any]:
+@wraps("cutlass.cute.core:_unpack_x_tuple")
+def note_each_cut(t: Any, *, original: Original, **where: Any) -> Any:
     """Here, since in the IR such a cut looks like an `Int32(...)` that the program wrote."""
-
-    @functools.wraps(unpack)
-    def replacement(t: Any, **where: Any) -> Any:
-        unpacked = unpack(t, **where)
-        if type(unpacked) is not int and notes.current():
-            _note_cuts_in(unpacked)
-        return unpacked
-
-    return replacement
+    unpacked = original(t, **where)
+    if type(unpacked) is not int and notes.current():
+        _note_cuts_in(unpacked)
+    return unpacked
 
 
 def _note_cuts_in(item: Any) -> None:
@@ -43,30 +40,34 @@ def _is_a_cut(value: Any) -> bool:
     return getattr(getattr(value, "owner", None), "name", "") == "arith.trunci"
 
 
-def note_a_cast_to_unsigned(int_to_int: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(int_to_int)
-    def replacement(a: Any, dst_elem_type: Any, **where: Any) -> Any:
-        result = int_to_int(a, dst_elem_type, **where)
-        if result is a and not dst_elem_type.signed and (trace := notes.current()) and Note.CUT in trace.kinds:
-            return notes.through(Note.CUT_AS_UNSIGNED, a) if _is_a_cut(a) else a
-        return result
-
-    return replacement
+@wraps("cutlass._mlir_helpers.arith:int_to_int")
+def note_a_cast_to_unsigned(a: Any, dst_elem_type: Any, *, original: Original, **where: Any) -> Any:
+    result = original(a, dst_elem_type, **where)
+    if result is a and not dst_elem_type.signed and (trace := notes.current()) and Note.CUT in trace.kinds:
+        return notes.through(Note.CUT_AS_UNSIGNED, a) if _is_a_cut(a) else a
+    return result
 
 
-def put_the_status_in_words(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(self: Any, error_code: int, error_name: Any, *args: Any, **kwargs: Any) -> None:
-        from cutlass.base_dsl.common import DSLBaseError
+@step(targets.FINISH_TRACE)
+def restore_or_check_each_cut(program: Any) -> None:
+    from cutlass_dsl_fixed.dsl.traced.extents import restore_or_check
 
-        if error_code != DOES_NOT_FIT:
-            return initialise(self, error_code, error_name, *args, **kwargs)
-        self._error_code, self._error_name = error_code, error_name
-        DSLBaseError.__init__(
-            self,
-            "An extent of this call does not fit in 32 bits, and the function uses it as an Int32.",
-            error_code=error_code,
-            suggestion="Write Int64(t.shape[0]) where the extent is read, and compute with that.",
-        )
+    restore_or_check(program)
 
-    return replacement
+
+@wraps("cutlass.base_dsl.common:DSLCudaRuntimeError.__init__")
+def put_the_status_in_words(
+    self: Any, error_code: int, error_name: Any, *args: Any, original: Original, **kwargs: Any
+) -> None:
+    from cutlass.base_dsl.common import DSLBaseError
+
+    if error_code != DOES_NOT_FIT:
+        original(self, error_code, error_name, *args, **kwargs)
+        return
+    self._error_code, self._error_name = error_code, error_name
+    DSLBaseError.__init__(
+        self,
+        "An extent of this call does not fit in 32 bits, and the function uses it as an Int32.",
+        error_code=error_code,
+        suggestion="Write Int64(t.shape[0]) where the extent is read, and compute with that.",
+    )

@@ -1,16 +1,17 @@
-"""Show the DSL's command-line parser its own flag alone.
+"""A compile ends a program that was started with '-d cuda' or '-h node7'.
+
+Show the DSL's command-line parser its own flag alone.
 
 It reads the host program's sys.argv, where argparse takes `-d` for an abbreviation and `-h` for a call for help.
 """
 
 import argparse
-import functools
 import sys
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from ..support.rebind import with_globals
+from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.util.overrides import with_globals
 
 _FLAG = "-diagnostic"
 
@@ -36,21 +37,12 @@ class _OwnFlagParser(argparse.ArgumentParser):
         return super().parse_known_args(_own_arguments(levels), namespace)
 
 
-def parse_only_the_diagnostic_flag(diagnostic: Callable[..., None]) -> Callable[..., None]:
+@wraps("cutlass.base_dsl.dsl:BaseDSL.diagnostic", until="4.7.1")
+def parse_only_the_diagnostic_flag(self: Any, *, original: Original) -> None:
     """For releases that build the parser inside the method."""
-
-    @functools.wraps(diagnostic)
-    def replacement(self: Any) -> None:
-        with_globals(diagnostic, argparse=SimpleNamespace(ArgumentParser=_OwnFlagParser))(self)
-
-    return replacement
+    with_globals(original, argparse=SimpleNamespace(ArgumentParser=_OwnFlagParser))(self)
 
 
-def limit_the_parser_to_the_diagnostic_flag(
-    get_parser: Callable[[], argparse.ArgumentParser],
-) -> Callable[[], argparse.ArgumentParser]:
-    @functools.wraps(get_parser)
-    def replacement() -> argparse.ArgumentParser:
-        return _OwnFlagParser(parents=[get_parser()], add_help=False)
-
-    return replacement
+@wraps("cutlass.base_dsl.dsl:_get_diagnostic_arg_parser", since="4.8.0")
+def limit_the_parser_to_the_diagnostic_flag(*, original: Original) -> argparse.ArgumentParser:
+    return _OwnFlagParser(parents=[original()], add_help=False)

@@ -1,48 +1,41 @@
-"""Free what a dropped compile leaves in the DSL's tables. None of it is GPU code, which is unloaded as on stock.
+"""Each dropped compile keeps its MLIR context, which an autotuner feels.
+
+Free what a dropped compile leaves in the DSL's tables. None of it is GPU code, which is unloaded as on stock.
 
 The caches of IR values never hit after their compile, and each entry keeps a whole MLIR context.
 """
 
-import functools
 import weakref
-from collections.abc import Callable
 from typing import Any
+
+from cutlass_dsl_fixed.overlay import Original, wraps
 
 _cached_functions: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def keep_track_of_the_caches(lru_cache_ir: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(lru_cache_ir)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        add_cache = lru_cache_ir(*args, **kwargs)
+@wraps("cutlass._mlir_helpers.lru_cache_ir:lru_cache_ir")
+def keep_track_of_the_caches(*args: Any, original: Original, **kwargs: Any) -> Any:
+    add_cache = original(*args, **kwargs)
 
-        def add_tracked_cache(function: Any) -> Any:
-            cached = add_cache(function)
-            _cached_functions.add(cached)
-            return cached
+    def add_tracked_cache(function: Any) -> Any:
+        cached = add_cache(function)
+        _cached_functions.add(cached)
+        return cached
 
-        return add_tracked_cache
-
-    return replacement
+    return add_tracked_cache
 
 
-def empty_the_caches(clean_up: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(clean_up)
-    def replacement(*args: Any, **kwargs: Any) -> None:
-        clean_up(*args, **kwargs)
-        for cached in list(_cached_functions):
-            cached.cache_clear()
-
-    return replacement
+@wraps("cutlass.base_dsl.dsl:BaseDSL.post_compilation_cleanup")
+def empty_the_caches(*args: Any, original: Original, **kwargs: Any) -> None:
+    original(*args, **kwargs)
+    for cached in list(_cached_functions):
+        cached.cache_clear()
 
 
-def hold_preprocessed_code_weakly(note_code: Callable[[Any], None]) -> Callable[[Any], None]:
-    @functools.wraps(note_code)
-    def replacement(code: Any) -> None:
-        from cutlass.base_dsl import pyir_state
+@wraps("cutlass.base_dsl.pyir_state:_pyir_note_preprocessed_code", since="4.9.0")
+def hold_preprocessed_code_weakly(code: Any, *, original: Original) -> None:
+    from cutlass.base_dsl import pyir_state
 
-        if isinstance(pyir_state._PYIR_PREPROCESSED_CODES, dict):
-            pyir_state._PYIR_PREPROCESSED_CODES = weakref.WeakValueDictionary(pyir_state._PYIR_PREPROCESSED_CODES)
-        note_code(code)
-
-    return replacement
+    if isinstance(pyir_state._PYIR_PREPROCESSED_CODES, dict):
+        pyir_state._PYIR_PREPROCESSED_CODES = weakref.WeakValueDictionary(pyir_state._PYIR_PREPROCESSED_CODES)
+    original(code)

@@ -1,25 +1,34 @@
-"""Hand the DSL's errors to the program's own sys.excepthook, and leave it to Python to end the process."""
+"""A crash reporter never sees a DSL error, and up to 4.7.1 an error ends an interactive session.
+
+The DSL's hook prints its own errors and exits, without calling the hook that it replaced. Hand the DSL's errors to the
+program's own sys.excepthook, and leave it to Python to end the process.
+"""
 
 import contextlib
-import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
-Hook = Callable[..., None]
+from cutlass_dsl_fixed.overlay import Original, on_import, wraps
+
+UPSTREAM_REPORT = 3413
 
 
-def defer_to_the_programs_hook(show_error: Hook) -> Hook:
-    @functools.wraps(show_error)
-    def replacement(*args: Any, **kwargs: Any) -> None:
-        from cutlass.base_dsl.common import _original_excepthook
+@wraps("cutlass.base_dsl.common:_dsl_excepthook")
+def defer_to_the_programs_hook(*args: Any, original: Original, **kwargs: Any) -> None:
+    from cutlass.base_dsl.common import _original_excepthook
 
-        if _original_excepthook is not sys.__excepthook__:
-            _original_excepthook(*args, **kwargs)
-            return
-        with contextlib.suppress(SystemExit):
-            show_error(*args, **kwargs)
+    if _original_excepthook is not sys.__excepthook__:
+        _original_excepthook(*args, **kwargs)
+        return
+    with contextlib.suppress(SystemExit):
+        original(*args, **kwargs)
 
-    if sys.excepthook is show_error:  # Its module has installed it already.
-        sys.excepthook = replacement
-    return replacement
+
+@on_import("cutlass.base_dsl.common")
+def install_the_wrapper(common: ModuleType) -> Iterator[None]:
+    """The module installs its hook as it runs, before that is wrapped."""
+    yield
+    if sys.excepthook is getattr(common._dsl_excepthook, "__wrapped__", None):
+        sys.excepthook = common._dsl_excepthook

@@ -1,25 +1,29 @@
-"""Make a fork wait for another thread's compile, so that the child inherits neither its lock nor its state."""
+"""The child hangs in its first compile, or takes over the other thread's options.
+
+It inherits the lock and the state of a compile that nobody will finish. Make a fork wait for another thread's compile,
+so that the child inherits neither its lock nor its state.
+"""
 
 import functools
 import os
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from types import ModuleType
 
-from ..support.locks import compile_lock, module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.dsl.locks import compile_lock, module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.overlay import on_import
+
+NEEDS = ("threads",)
 
 # The function being traced may itself be waiting for the thread that forks.
 PATIENCE_SECONDS = 30
 _forking = threading.local()
 
 
-def make_forks_wait(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(*args: Any, **kwargs: Any) -> None:
-        initialise(*args, **kwargs)
-        _register()
-
-    return replacement
+@on_import("cutlass")
+def make_forks_wait(package: ModuleType) -> Iterator[None]:
+    yield
+    _register()
 
 
 @functools.cache
@@ -29,7 +33,7 @@ def _register() -> None:
 
 def _wait() -> None:
     locking = module_of_the_dsls_own_lock()
-    lock = locking.dsl_lock if locking else compile_lock().current
+    lock = locking.dsl_lock if locking else compile_lock.current
     _forking.held = lock if lock.acquire(timeout=PATIENCE_SECONDS) else None
 
 

@@ -1,21 +1,18 @@
-"""Spare the import the collections that find next to no garbage."""
+"""`import cutlass` spends part of its time in collections that find next to nothing.
 
-import contextlib
+It makes hundreds of thousands of lasting objects while the collector runs. Spare the import the collections that find
+next to no garbage.
+"""
+
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import ModuleType
 
-
-def pause_the_collector(execute: Callable[[ModuleType], None]) -> Callable[[ModuleType], None]:
-    def replacement(package: ModuleType) -> None:
-        with _collector_paused():
-            execute(package)
-
-    return replacement
+from cutlass_dsl_fixed.overlay import on_import
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+@on_import("cutlass")
+def pause_the_collector(package: ModuleType) -> Iterator[None]:
     if not gc.isenabled():
         yield
         return

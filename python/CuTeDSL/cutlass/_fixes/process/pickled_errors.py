@@ -1,24 +1,26 @@
-"""Pickle the DSL's errors by their text and attributes. Their constructors do not take their `args` back."""
+"""A worker's CUDA error breaks a ProcessPoolExecutor and hangs a Pool, where it should reach the parent.
+
+Pickle the DSL's errors by their text and attributes. Their constructors do not take their `args` back.
+"""
 
 import copyreg
-import functools
-from collections.abc import Callable
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
+from cutlass_dsl_fixed.overlay import on_import
 
-def make_errors_pickle(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def replacement(*args: Any, **kwargs: Any) -> None:
-        from cutlass._mlir import ir
-        from cutlass.base_dsl.ast_helpers import DSLOptimizationWarning
-        from cutlass.base_dsl.common import DSLBaseError, DSLWarning
 
-        initialise(*args, **kwargs)
-        for kind in (DSLBaseError, DSLWarning, DSLOptimizationWarning):
-            kind.__reduce__ = _reduce
-        ir.MLIRError.__reduce__ = lambda error: (_mlir_error, (str(error),))
+@on_import("cutlass")
+def make_errors_pickle(package: ModuleType) -> Iterator[None]:
+    yield
+    from cutlass._mlir import ir
+    from cutlass.base_dsl.ast_helpers import DSLOptimizationWarning
+    from cutlass.base_dsl.common import DSLBaseError, DSLWarning
 
-    return replacement
+    for kind in (DSLBaseError, DSLWarning, DSLOptimizationWarning):
+        kind.__reduce__ = _reduce
+    ir.MLIRError.__reduce__ = lambda error: (_mlir_error, (str(error),))
 
 
 def _reduce(error: BaseException) -> tuple[Any, ...]:

@@ -1,44 +1,44 @@
-"""Put back the signal handlers that LLVM takes over when it opens an object file for writing.
+"""After an export, a SIGUSR1 checkpoint handler no longer runs.
+
+Put back the signal handlers that LLVM takes over when it opens an object file for writing.
 
 It works through libc, since Python's `signal` serves the main thread only and cannot see native handlers.
 """
 
 import ctypes
-import functools
 import os
 import signal
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
 
-from ..runtime.installation import loaded_compiler
-from ..support.locks import ForkSafeLock
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.install.installation import loaded_compiler
+from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.util.locks import ForkSafeLock
 
 # Room for glibc's sigaction, stack_t and Dl_info. Each starts with the one pointer that is read here.
 _Record = ctypes.c_void_p * 32
 
 
-def restore_signal_handlers(dump_to_object: Callable[..., bytes]) -> Callable[..., bytes]:
-    # Without it, a second thread could save LLVM's handlers as the ones to restore.
-    lock = ForkSafeLock()
+# Without it, a second thread could save LLVM's handlers as the ones to restore.
+_lock = ForkSafeLock()
 
-    @functools.wraps(dump_to_object)
-    def replacement(*args: Any, **kwargs: Any) -> bytes:
-        libc = ctypes.CDLL(None)
-        with lock.current:
-            saved = {number: _action(libc, number) for number in range(1, signal.SIGRTMIN)}
-            stack = _Record()
-            libc.sigaltstack(None, stack)
-            try:
-                return dump_to_object(*args, **kwargs)
-            finally:
-                for number, action in saved.items():
-                    # A handler that the program set meanwhile stays.
-                    handler = _action(libc, number)[0]
-                    if handler != action[0] and _is_the_compilers(handler):
-                        libc.sigaction(number, action, None)
-                libc.sigaltstack(stack, None)
 
-    return replacement
+@step(targets.DUMP)
+def restore_signal_handlers() -> Iterator[None]:
+    libc = ctypes.CDLL(None)
+    with _lock.current:
+        saved = {number: _action(libc, number) for number in range(1, signal.SIGRTMIN)}
+        stack = _Record()
+        libc.sigaltstack(None, stack)
+        try:
+            yield
+        finally:
+            for number, action in saved.items():
+                # A handler that the program set meanwhile stays.
+                handler = _action(libc, number)[0]
+                if handler != action[0] and _is_the_compilers(handler):
+                    libc.sigaction(number, action, None)
+            libc.sigaltstack(stack, None)
 
 
 def _action(libc: ctypes.CDLL, number: int) -> "ctypes.Array[ctypes.c_void_p]":

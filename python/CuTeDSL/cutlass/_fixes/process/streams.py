@@ -1,38 +1,31 @@
-"""Leave sys.stdout and sys.stderr to the program while the compiler runs.
+"""What other threads print during a compile is held back, and lost if the compile fails.
+
+Leave sys.stdout and sys.stderr to the program while the compiler runs.
 
 The DSL swaps them for buffers, which catch what other threads print and are thrown away if the compile fails.
 """
 
-import functools
 import sys
-from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any
 
-_streams: ContextVar[tuple[Any, Any] | None] = ContextVar("streams", default=None)
+from cutlass_dsl_fixed.dsl import compilation
+from cutlass_dsl_fixed.overlay import Original, wraps
 
 
-def remember_the_programs_streams(compile_and_jit: Callable[..., Any]) -> Callable[..., Any]:
+@wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_jit")
+def remember_the_programs_streams(*args: Any, original: Original, **kwargs: Any) -> Any:
     """For the DSL's method, which makes the swap."""
-
-    @functools.wraps(compile_and_jit)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        token = _streams.set((sys.stdout, sys.stderr))
+    with compilation.set_current(record := compilation.current() or compilation.Compilation()):
+        record.streams = sys.stdout, sys.stderr
         try:
-            return compile_and_jit(*args, **kwargs)
+            return original(*args, **kwargs)
         finally:
-            _streams.reset(token)
-
-    return replacement
+            record.streams = None
 
 
-def restore_the_programs_streams(compile_and_jit: Callable[..., Any]) -> Callable[..., Any]:
+@wraps("cutlass.base_dsl.compiler:Compiler.compile_and_jit")
+def restore_the_programs_streams(*args: Any, original: Original, **kwargs: Any) -> Any:
     """For the compiler's method, which is called right after the swap."""
-
-    @functools.wraps(compile_and_jit)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        if streams := _streams.get():
-            sys.stdout, sys.stderr = streams
-        return compile_and_jit(*args, **kwargs)
-
-    return replacement
+    if (record := compilation.current()) and record.streams:
+        sys.stdout, sys.stderr = record.streams
+    return original(*args, **kwargs)

@@ -1,21 +1,26 @@
-"""One thread traces at a time: the DSL keeps the state of a compile on an object that all threads share.
+"""Threads that compile or call @cute.jit functions together fail or get each other's options.
+
+One thread traces at a time: the DSL keeps the state of a compile on an object that all threads share.
 
 Calls of compiled functions do not pass through here.
 """
 
-import functools
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
-from ..support.locks import compile_lock
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.locks import compile_lock
+from cutlass_dsl_fixed.overlay import Original, step, wraps
 
 
-def hold_the_compile_lock(function: Callable[..., Any]) -> Callable[..., Any]:
-    lock = compile_lock()
+@step(targets.COMPILE, until="4.8.1")
+def hold_the_compile_lock() -> Iterator[None]:
+    with compile_lock.current:
+        yield
 
-    @functools.wraps(function)
-    def replacement(*args: Any, **kwargs: Any) -> Any:
-        with lock.current:
-            return function(*args, **kwargs)
 
-    return replacement
+@wraps("cutlass.base_dsl.dsl:BaseDSL._func", until="4.8.1")
+@wraps("cutlass.base_dsl.dsl:BaseDSL._preprocess_and_replace_code", until="4.8.1")
+def hold_the_lock_in_a_call(*args: Any, original: Original, **kwargs: Any) -> Any:
+    with compile_lock.current:
+        return original(*args, **kwargs)

@@ -1,99 +1,28 @@
-"""Choose the CUDA flavour and load its compiler, ahead of the DSL's own selector.
+"""Importing writes a machine-local path into CUTE_DSL_LIBS (4.6.0 to 4.6.2, 4.7.0), which Slurm forwards. A wheel left
+from an older release is loaded, and the flavour cannot be chosen.
+
+Choose the CUDA flavour and load its compiler, ahead of the DSL's own selector.
 
 That selector writes CUTE_DSL_LIBS on some releases, and loads a wheel left from another release on all.
 It does nothing when the compiler is already in sys.modules.
 """
 
-import os
-import re
 import sys
-from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Iterator
 from types import ModuleType
 
-from ..support.messages import setting, warn_once
-from .installation import COMPILER_MODULE, Installation, InstallationError
+from cutlass_dsl_fixed.install.flavour import choose
+from cutlass_dsl_fixed.install.installation import COMPILER_MODULE, Installation
+from cutlass_dsl_fixed.overlay import on_import
+from cutlass_dsl_fixed.util.messages import warn_once
 
-VARIABLE = "CUTLASS_DSL_FIXED_CUDA"
-
-Choice = namedtuple("Choice", "flavour compiler reason warnings")
-
-
-def driver_version() -> int | None:
-    """13010 for a CUDA 13.1 driver. It does not initialise CUDA, so the process may still fork."""
-    import ctypes
-
-    version = ctypes.c_int()
-    try:
-        status = ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
-    except (OSError, AttributeError):
-        return None
-    return version.value if status == 0 else None
+UPSTREAM_REPORT = 3462
 
 
-def choose(installation: Installation) -> Choice:
-    compilers = installation.compilers()
-    stale = _left_from_other_releases(installation, list(compilers))
-    usable = sorted(compilers.keys() - stale.keys())
-
-    if asked := _asked_for():
-        if asked not in usable:
-            cause = stale.get(asked) or f"the cu{asked} flavour is not installed. {_remedy(installation, asked)}"
-            raise InstallationError(f"{VARIABLE} asks for CUDA {asked}, but {cause}")
-        return Choice(asked, compilers[asked], f"{VARIABLE} asks for it", [])
-    if not usable:
-        missing = f"no CUDA flavour is installed for this Python. Run: {installation.reinstall_command(None)}"
-        raise InstallationError(f"CuTe DSL {installation.release}: {' '.join(stale.values()) or missing}")
-
-    reason = "the newest usable flavour; there is no driver"
-    if driver := driver_version():
-        supported = f"CUDA {driver // 1000}.{driver % 1000 // 10}"
-        reason = f"the newest usable flavour that a {supported} driver runs"
-        if usable[0] > driver // 1000:
-            repair = f" For CUDA 12, run: {installation.reinstall_command(12)}" if usable[0] > 12 else ""
-            raise InstallationError(
-                f"the driver supports {supported}, and the oldest usable flavour is cu{usable[0]}. Update the "
-                f"driver, or set {VARIABLE}={usable[0]} to build for another machine.{repair}"
-            )
-        usable = [flavour for flavour in usable if flavour <= driver // 1000]
-    warnings = [f"using cu{usable[-1]}; {cause}" for cause in stale.values()]
-    return Choice(usable[-1], compilers[usable[-1]], reason, warnings)
-
-
-def _asked_for() -> int | None:
-    text = setting(VARIABLE)
-    if not text:
-        return None
-    found = re.fullmatch(r"(?:cu|cuda)?[ -]?(1[23])(?:\.[\dx]+)*", text.lower())
-    if not found:
-        raise InstallationError(f"{VARIABLE}={os.environ[VARIABLE]!r} names no flavour. Use 12 or 13, or unset it.")
-    return int(found[1])
-
-
-def _left_from_other_releases(installation: Installation, flavours: list[int]) -> dict[int, str]:
-    wheels = installation.wheels()
-    current = {installation.release, *wheels.get("nvidia-cutlass-dsl-libs-core", ())[-1:]}
-    stale = {}
-    for flavour in flavours:
-        wheel = f"nvidia-cutlass-dsl-libs-cu{flavour}"
-        if wheel in wheels and current.isdisjoint(wheels[wheel]):
-            stale[flavour] = (
-                f"{wheel} is left from {wheels[wheel][-1]} and does not fit {installation.release}. "
-                f"{_remedy(installation, flavour)}"
-            )
-    return stale
-
-
-def _remedy(installation: Installation, flavour: int) -> str:
-    return f"Run: {installation.install_command(flavour)}"
-
-
-def load_the_chosen_compiler_first(execute: Callable[[ModuleType], None]) -> Callable[[ModuleType], None]:
-    def replacement(libraries_package: ModuleType) -> None:
-        _load_compiler(libraries_package)
-        execute(libraries_package)
-
-    return replacement
+@on_import("cutlass._mlir._mlir_libs")
+def load_the_chosen_compiler_first(libraries_package: ModuleType) -> Iterator[None]:
+    _load_compiler(libraries_package)
+    yield
 
 
 def _load_compiler(libraries_package: ModuleType) -> None:

@@ -1,13 +1,22 @@
-"""Feed every reader of CUTE_DSL_LIBS from the resolver."""
+"""A stale, quoted, empty or damaged entry of CUTE_DSL_LIBS ends the job, and another install's runtime is used
+silently.
+
+The variable is taken whole and unchecked, and it switches discovery off. Feed every reader of CUTE_DSL_LIBS from the
+resolver.
+"""
 
 import functools
 import os
-from collections.abc import Callable
 from typing import Any
 
-from ..support.messages import setting, user_error, warn_once
-from .installation import Installation, InstallationError, flavour_of, loaded_compiler
-from .resolver import VARIABLE, Resolution
+from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.install.installation import Installation, InstallationError, flavour_of, loaded_compiler
+from cutlass_dsl_fixed.install.resolver import VARIABLE, Resolution
+from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.util.messages import warn_once
+from cutlass_dsl_fixed.util.settings import setting
+
+UPSTREAM_REPORT = 3462
 
 _FAMILY = ("CUTE_DSL", "CUTE_EXPERIMENTAL_DSL")
 
@@ -35,36 +44,27 @@ def _required_runtime(prefix: str) -> str:
         raise user_error(str(error)) from None
 
 
-def resolve_each_entry(get_prefix_dsl_libs: Callable[..., str | None]) -> Callable[..., str | None]:
+@wraps("cutlass.base_dsl.env_manager:get_prefix_dsl_libs", until="4.8.1")
+@wraps("cutlass.cutlass_dsl.cutlass_env_manager:get_prefix_dsl_libs", since="4.9.0")
+def resolve_each_entry(*args: Any, original: Original, **kwargs: Any) -> str | None:
     """It runs during import, so it never raises."""
-
-    @functools.wraps(get_prefix_dsl_libs)
-    def replacement(*args: Any, **kwargs: Any) -> str | None:
-        # A string up to 4.8.1; from 4.9.0 an optional enum that prints as that string.
-        prefix = str([*args, *kwargs.values(), _FAMILY[0]][0])
-        if prefix not in _FAMILY:
-            return get_prefix_dsl_libs(*args, **kwargs)
-        return os.pathsep.join(_resolution(prefix).libraries) or None
-
-    return replacement
+    # A string up to 4.8.1; from 4.9.0 an optional enum that prints as that string.
+    prefix = str([*args, *kwargs.values(), _FAMILY[0]][0])
+    if prefix not in _FAMILY:
+        return original(*args, **kwargs)
+    return os.pathsep.join(_resolution(prefix).libraries) or None
 
 
-def refuse_without_a_runtime(get_shared_libs: Callable[..., list[str]]) -> Callable[..., list[str]]:
-    @functools.wraps(get_shared_libs)
-    def replacement(self: Any, *args: Any, **kwargs: Any) -> list[str]:
-        prefix = self.envar.prefix
-        # A program may have put a list of its own on `envar`.
-        if prefix in _FAMILY and (self.envar.shared_libs or "") == os.pathsep.join(_resolution(prefix).libraries):
-            _required_runtime(prefix)
-        return get_shared_libs(self, *args, **kwargs)
-
-    return replacement
+@wraps("cutlass.base_dsl.dsl:BaseDSL.get_shared_libs")
+def refuse_without_a_runtime(self: Any, *args: Any, original: Original, **kwargs: Any) -> list[str]:
+    prefix = self.envar.prefix
+    # A program may have put a list of its own on `envar`.
+    if prefix in _FAMILY and (self.envar.shared_libs or "") == os.pathsep.join(_resolution(prefix).libraries):
+        _required_runtime(prefix)
+    return original(self, *args, **kwargs)
 
 
-def list_the_resolved_runtime_first(find_runtime_libraries: Callable[..., list[str]]) -> Callable[..., list[str]]:
-    @functools.wraps(find_runtime_libraries)
-    def replacement(**kwargs: Any) -> list[str]:
-        runtime = _required_runtime(_FAMILY[0])
-        return list(dict.fromkeys([runtime, *find_runtime_libraries(**kwargs)]))
-
-    return replacement
+@wraps("cutlass.runtime:find_runtime_libraries")
+def list_the_resolved_runtime_first(*, original: Original, **kwargs: Any) -> list[str]:
+    runtime = _required_runtime(_FAMILY[0])
+    return list(dict.fromkeys([runtime, *original(**kwargs)]))

@@ -1,0 +1,1 @@
+"""Where the compile cache meets the DSL."""

@@ -1,0 +1,123 @@
+"""The way of one compile, from the decorator to the compiler's passes.
+
+Each function here wraps one of upstream's, and lists the steps that fixes take there, in order. A step whose fix is
+off does nothing.
+"""
+
+from typing import Any
+
+from cutlass_dsl_fixed.dsl import compilation as compilations
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.traced.notes import Trace
+from cutlass_dsl_fixed.overlay import Original, joins
+
+from .caching import compile_cache
+from .compiling import gpu_facts, lazy_cuda, option_leaks, options
+from .exporting import half_casts
+from .language import (
+    decorator_names,
+    edited_source,
+    lost_return,
+    postponed_annotations,
+    unindented_lines,
+    unsigned_operators,
+    wide_extents,
+)
+from .process import threads
+
+
+@joins(targets.DECORATE)
+def decorate(*args: Any, original: Original, **kwargs: Any) -> Any:
+    """`@cute.jit` or `@cute.kernel`, with brackets or without."""
+
+    def take_note(function: Any) -> Any:
+        edited_source.keep_the_source(function)
+        postponed_annotations.keep_the_local_names(function)
+        return function
+
+    made = original(*args, **kwargs)
+    if not hasattr(made, "__wrapped__"):
+        return lambda function: made(take_note(function))
+    take_note(made.__wrapped__)
+    return made
+
+
+@joins(targets.COMPILE, always=True)
+def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """`cute.compile`. A call of a `@cute.jit` function does not pass here."""
+    compilation = Compilation(args[0] if args else kwargs.get("func"), kwargs, compiler=self)
+    with (
+        compilations.set_current(compilation),
+        compile_cache.open_the_cache(compilation),
+        threads.hold_the_compile_lock(),
+        option_leaks.leave_no_options_behind(compilation),
+    ):
+        options.join_all_options(compilation)
+        compilation.result = original(compilation.compiler, *args, **compilation.keywords)
+    return compilation.result
+
+
+@joins(targets.PREPROCESS)
+def preprocess(self: Any, func_name: str, function_pointer: Any, *, original: Original) -> Any:
+    """Rewrites one function's source, so that its branches and loops can be traced."""
+    transform = unindented_lines.parse_indented_source(original) or original
+    with decorator_names.accept_any_spelling(self, function_pointer):
+        return transform(self, func_name, function_pointer)
+
+
+@joins(targets.BUILD_HOST_FUNCTION, always=True)
+@joins(targets.BUILD_DEVICE_FUNCTION, always=True)
+def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """The trace and the compile. For a call of a `@cute.jit` function, the launch too."""
+    compilation = compilations.current()
+    if not (compilation and compilation.is_about_to_trace(funcBody)):
+        compilation = Compilation(funcBody)
+    compilation.dsl, compilation.options = self, self.compile_options
+    notes = Trace()
+    # The experimental PyIR front end keeps variables in memory, where the passes over a trace cannot follow them.
+    compilation.trace = None if getattr(self.envar, "enable_pyir", False) else notes
+    with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
+        gpu_facts.record_the_target(compilation)
+        unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
+        return original(self, funcBody, *args, **kwargs)
+
+
+@joins(targets.TRACE)
+def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """Runs the user's function, which makes the MLIR module."""
+    compilation = compilations.current() or Compilation(funcBody)
+    with compile_cache.skip_a_known_trace(compilation, self, funcBody, *args) as is_known:
+        if is_known:
+            return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
+        *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
+        lost_return.warn_of_a_lost_value(compilation, funcBody, returned)
+    return traced
+
+
+@joins(targets.FINISH_TRACE, always=True)
+def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Original) -> None:
+    """Our passes over the traced program. They run before the program's own hooks, and before the DSL's hash."""
+    compilation = compilations.current()
+    if compilation and (notes := compilation.trace) and notes.kinds:
+        from cutlass_dsl_fixed.dsl.traced.program import Program
+
+        compilation.trace = None
+        notes.at_end.close()
+        with Program.open(module) as program:
+            unsigned_operators.read_unsigned_values_by_true_value(program, notes)
+            wide_extents.restore_or_check_each_cut(program)
+    original(self, module, function_name)
+
+
+@joins(targets.RUN_PASSES)
+def run_the_passes(self: Any, module: Any, pipeline: str, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """The native compiler, which turns the module into a GPU binary and LLVM's host code."""
+
+    def run(compiler: Any) -> Any:
+        result = original(compiler, module, pipeline, *args, **kwargs)
+        half_casts.add_half_cast_routines(module)
+        return result
+
+    step = compile_cache.run_through_the_cache
+    return step(run, self, module, kwargs) if step.is_on else run(self)

@@ -1,0 +1,21 @@
+"""export_to_c and dump_to_object fail with 'JIT session error: Symbols not found'.
+
+Load the runtime before an object dump, which resolves the object's symbols in this process.
+
+Building a JIT engine loads it as a side effect, and none is built for another machine's arch.
+"""
+
+import ctypes
+
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.exports import Export
+from cutlass_dsl_fixed.overlay import step
+
+UPSTREAM_REPORT = 3680
+
+
+@step(targets.DUMP, until="4.8.1")
+def load_the_runtime_first(export: Export) -> None:
+    if (provider := export.compiled.export_provider) is not None:
+        for library in provider.dsl._get_dsl().get_shared_libs():
+            ctypes.CDLL(library, ctypes.RTLD_GLOBAL)

@@ -1,0 +1,25 @@
+"""With --with-tvm-ffi, aot_config's flags do not find libtvm_ffi, and a space in a path splits it.
+
+Only the runtime's folder is printed, and nothing is quoted. What aot_config prints links, and survives a shell.
+"""
+
+import shlex
+
+from cutlass_dsl_fixed.install.link_flags import library_flags
+from cutlass_dsl_fixed.overlay import Original, wraps
+
+
+@wraps("cutlass.cute.export.aot_config:get_libs", script=True)
+def add_tvm_ffis_folder(enable_tvm_ffi: bool = False, target: str = "", *, original: Original) -> str:
+    from cutlass.runtime import find_runtime_libraries
+
+    libraries = find_runtime_libraries(enable_tvm_ffi=enable_tvm_ffi)
+    if not libraries:
+        return original(enable_tvm_ffi, target)
+    return shlex.join(library_flags(libraries[0], libraries[-1] if enable_tvm_ffi else None, target))
+
+
+@wraps("cutlass.cute.export.aot_config:get_ldflags", script=True)
+def quote_for_a_shell(target: str = "", *, original: Original) -> str:
+    flag = original(target)
+    return flag and shlex.quote(flag)

@@ -1,1 +1,0 @@
-"""What the fixes share. Nothing here wraps the DSL."""

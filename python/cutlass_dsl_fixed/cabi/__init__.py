@@ -1,0 +1,1 @@
+"""The C parameters of a compiled function as data, and their text."""

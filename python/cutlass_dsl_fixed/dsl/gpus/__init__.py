@@ -1,0 +1,1 @@
+"""Facts about the GPU that a compile is for."""

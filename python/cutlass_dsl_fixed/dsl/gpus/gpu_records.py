@@ -1,0 +1,72 @@
+"""The facts of one GPU as `cutlass-dsl-fixed gpu` writes them, and the files that hold them."""
+
+from typing import Any, NamedTuple
+
+from ...util.settings import paths_in, setting
+from ..arch_names import capability
+
+VARIABLE = "CUTLASS_DSL_FIXED_GPU"
+COMMAND = "cutlass-dsl-fixed gpu"
+FORMAT = 1
+CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
+CLUSTER_SIZES = range(1, 33)
+
+
+class UnknownGpuError(RuntimeError):
+    """A RuntimeError, since that is what callers of HardwareInfo catch where there is no GPU."""
+
+
+class Record(NamedTuple):
+    name: str
+    arch: str
+    # A device attribute by its name in CUdevice_attribute, less the prefix, or CLUSTERS and a cluster's size.
+    facts: dict[str, int]
+
+    def to_json(self) -> str:
+        import json
+
+        return json.dumps({"format": FORMAT, **self._asdict()}, indent=2)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Record":
+        import json
+
+        fields: Any = json.loads(text)
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise ValueError("it holds no record of a GPU")
+        if fields["format"] != FORMAT:
+            raise ValueError(f"it has format {fields['format']!r}, and this cutlass-dsl-fixed reads {FORMAT}")
+        arch, facts = fields.get("arch"), fields.get("facts")
+        if not isinstance(arch, str) or capability(arch) == (0, 0):
+            raise ValueError("it names no arch")
+        if not isinstance(facts, dict) or any(type(value) is not int for value in facts.values()):
+            raise ValueError("its facts are not all whole numbers")
+        return cls(str(fields.get("name", "")), arch, facts)
+
+
+def named_files() -> list[str]:
+    return paths_in(setting(VARIABLE))
+
+
+def read_named_files() -> dict[str, Record]:
+    """By path, one for each arch."""
+    by_capability: dict[tuple[int, int], tuple[str, Record]] = {}
+    for path in named_files():
+        record = _read(path)
+        first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
+        if first != record:
+            raise UnknownGpuError(f"{VARIABLE} names two files for {record.arch}: {first_path} and {path}. Keep one.")
+    return dict(by_capability.values())
+
+
+def _read(path: str) -> Record:
+    try:
+        with open(path, "rb") as file:
+            return Record.from_json(file.read())
+    except FileNotFoundError:
+        fault = "is missing"
+    except OSError as error:
+        fault = f"cannot be read ({error.strerror})"
+    except ValueError as error:
+        fault = f"is damaged or not ours ({error})"
+    raise UnknownGpuError(f"{VARIABLE} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")

@@ -1,0 +1,13 @@
+"""The lock under which one thread compiles at a time."""
+
+import sys
+from typing import Any
+
+from ..util.locks import ForkSafeLock
+
+compile_lock = ForkSafeLock()  # For the releases that have none of their own.
+
+
+def module_of_the_dsls_own_lock() -> Any:
+    """None on the releases that have none."""
+    return sys.modules.get("cutlass.base_dsl.dsl_lock")

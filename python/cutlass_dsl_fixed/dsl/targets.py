@@ -1,0 +1,22 @@
+"""The functions of upstream's at which several fixes meet. `cutlass._fixes.compile` and `.export` wrap them."""
+
+_DSL = "cutlass.base_dsl.dsl:BaseDSL"
+_COMPILED = "cutlass.base_dsl.jit_executor:JitCompiledFunction"
+_HEADER = "cutlass.cute.export.c_header_generator:CuteCHeaderGenerator"
+
+DECORATE = f"{_DSL}.jit_runner"
+PREPROCESS = "cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.transform_function"
+COMPILE = "cutlass.base_dsl.compiler:CompileCallable._compile"
+BUILD_HOST_FUNCTION = f"{_DSL}.generate_mlir"
+BUILD_DEVICE_FUNCTION = "cutlass.cutlass_dsl.cutlass:CuTeDSL._device_func"
+BUILD = (BUILD_HOST_FUNCTION, BUILD_DEVICE_FUNCTION)
+TRACE = f"{_DSL}.generate_original_ir"
+FINISH_TRACE = f"{_DSL}._run_trace_finalize_hooks"
+RUN_PASSES = "cutlass.base_dsl.compiler:Compiler.compile"
+
+DECLARE_ARGUMENTS = f"{_HEADER}._generate_arguments"
+DECLARE_LOADER = f"{_HEADER}._generate_kernel_module"
+EXPORT = f"{_COMPILED}.export_to_c"
+CLONE = "cutlass.base_dsl.export.export:get_export_module"
+DUMP = f"{_COMPILED}.dump_to_object"
+LOAD = "cutlass.base_dsl.export.external_binary_module:ExternalBinaryModule.__init__"

@@ -1,0 +1,99 @@
+"""What Python knew about a value while tracing, kept in the IR for the passes that run after the trace.
+
+A note is a cast of a value to its own type, with an attribute. Being in the IR, it goes when the DSL erases a region.
+The passes take every note out again.
+"""
+
+import contextlib
+import enum
+from collections.abc import Callable
+from typing import Any
+
+from .. import compilation as compilations
+
+OPERATION = "builtin.unrealized_conversion_cast"
+ATTRIBUTE = "cutlass_dsl_fixed.note"
+
+
+class Note(enum.Enum):
+    CUT = "the low 32 bits of a 64-bit extent"
+    CUT_AS_UNSIGNED = "a cast of what may be such a cut to Uint32"
+    UNSIGNED_MEMORY = "a tensor or pointer that Python knows to be unsigned"
+    SAME_MEMORY = "a pointer with the element type of the second operand"
+    FRAGMENT_LIKE = "a fragment that took its element type from the second operand"
+    TYPE_ASKED = "a tensor whose element type the program has read"
+    UNSIGNED_PARAMETER = "a parameter that Python knows to be unsigned"
+    MISREAD_PARAMETER = "an unsigned parameter that Python takes for signed"
+    SIGNED_PARAMETER = "a parameter that is annotated as signed"
+    UNSIGNED_BOUND = "a loop's bound that Python knows to be unsigned"
+    CAST_TO_SIGNED = "a cast to a signed type, written by the program"
+    CAST_TO_UNSIGNED = "a cast to an unsigned type, written by the program"
+    BYTES_AS_BFLOAT = "the second operand, converted from signed bytes by inline PTX"
+
+
+class Trace:
+    """One trace of a host or device function, with the kernels that it launches."""
+
+    def __init__(self) -> None:
+        self.kinds: set[Note] = set()
+        self.lines: dict[int, tuple[str, int]] = {}  # The user's file and line, by the hash of the value made there.
+        self.at_end = contextlib.ExitStack()
+        self.has_unsigned_values = False
+        self.on_first_unsigned_value: Callable[[], None] = lambda: None
+
+
+def current() -> Trace | None:
+    """None outside a trace, and while the passes run."""
+    return compilation.trace if (compilation := compilations.current()) else None
+
+
+def add(kind: Note, value: Any, *related: Any) -> Any:
+    """Returns the note, whose result can stand for `value` wherever `value` can be used."""
+    from cutlass._mlir import ir
+
+    trace = current()
+    assert trace is not None
+    trace.kinds.add(kind)
+    return ir.Operation.create(
+        OPERATION,
+        results=[value.type],
+        operands=[value, *related],
+        attributes={ATTRIBUTE: ir.StringAttr.get(kind.name, value.context)},
+        loc=value.location,
+        ip=after_definition(value),
+    )
+
+
+def after_definition(value: Any) -> Any:
+    from cutlass._mlir import ir
+
+    owner = value.owner
+    return ir.InsertionPoint.at_block_begin(owner) if isinstance(owner, ir.Block) else ir.InsertionPoint.after(owner)
+
+
+def kind_of(operation: Any) -> Note | None:
+    is_note = operation is not None and operation.name == OPERATION and ATTRIBUTE in operation.attributes
+    return Note[operation.attributes[ATTRIBUTE].value] if is_note else None
+
+
+def through(kind: Note, value: Any) -> Any:
+    """The integer `value`, such that only the uses of what this returns carry the note."""
+    return add(kind, value).result.with_signedness(getattr(value, "signed", None))
+
+
+def add_unsigned(kind: Note, value: Any) -> Any:
+    """As `add`, for a value from which the knowledge of a sign starts."""
+    trace = current()
+    assert trace is not None
+    if not trace.has_unsigned_values:
+        trace.has_unsigned_values = True
+        trace.on_first_unsigned_value()
+    return add(kind, value)
+
+
+def has_unsigned_values() -> bool:
+    return bool((trace := current()) and trace.has_unsigned_values)
+
+
+def is_unsigned(dtype: Any) -> bool:
+    return getattr(dtype, "signed", True) is False

@@ -1,0 +1,256 @@
+"""Which integers of a traced program are unsigned in truth, and how large each can be.
+
+The knowledge starts at unsigned parameters, loop bounds and loads. It ends at a left shift, a negation, `~`, a
+recast, a cast that the program writes, and any operation that is not named here.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import notes
+from .notes import Note
+from .program import Operation, Program, Value, constant, counting_loop, integer_width, producer, producer_name, uses
+from .unsigned_memory import LOADS, loads_from, views_of, written_to
+
+
+class Range(NamedTuple):
+    """Of a value's true number. If it can be large and also negative, only the run tells what the top bit means."""
+
+    largest: int
+    can_be_negative: bool = False
+    # As after `-x`, the true number may lie below what the bits can hold. What is computed from it stays as on stock.
+    is_lost: bool = False
+
+
+# The operands whose numbers reach the result unchanged.
+MOVES = {
+    "arith.select": slice(1, None),
+    **dict.fromkeys(("vector.shuffle", "vector.insert", "vector.insertelement"), slice(2)),
+    **dict.fromkeys(("vector.insert_strided_slice", "vector.from_elements"), slice(None)),
+    **dict.fromkeys(("vector.extract", "vector.extractelement", "vector.extract_strided_slice"), slice(1)),
+    **dict.fromkeys(("vector.broadcast", "vector.splat", "vector.shape_cast", "vector.transpose"), slice(1)),
+    "math.absi": slice(1),
+}
+REDUCTIONS = ("vector.reduction", "vector.multi_reduction")
+_SIGNED = ("shrsi", "divsi", "floordivsi", "remsi", "minsi", "maxsi")
+_UNSIGNED = ("shrui", "divui", "remui", "minui", "maxui")
+_ARITHMETIC = frozenset(
+    f"arith.{name}" for name in ("addi", "subi", "muli", "andi", "ori", "xori", *_SIGNED, *_UNSIGNED)
+)
+_KEEP_THE_SIGN = (Note.CAST_TO_UNSIGNED, Note.CUT_AS_UNSIGNED, Note.UNSIGNED_BOUND)
+_NEVER_LARGE = ("arith.extui", "math.ctpop", "math.ctlz", "math.cttz")
+PASSING_ON = frozenset((*MOVES, *REDUCTIONS, *_ARITHMETIC))
+
+
+def may_come_from_unsigned(value: Value) -> bool:
+    name = producer_name(value)
+    return not name or name in PASSING_ON or name.startswith(("scf.", notes.OPERATION, *LOADS))
+
+
+def reduction_kind(reduction: Operation) -> str:
+    return str(reduction.attributes["kind"]).removeprefix("#vector.kind<").removesuffix(">")
+
+
+class Ranges:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._ranges: dict[Value, Range] = {}
+        self._signed = set(program.noted(Note.SIGNED_PARAMETER))
+        typed_memory = set(program.noted(Note.UNSIGNED_MEMORY))
+        parameters = program.noted(Note.UNSIGNED_PARAMETER)
+        bounds = [program.result(note) for note in program.notes.get(Note.UNSIGNED_BOUND, ())]
+        casts = [program.result(note) for note in program.notes.get(Note.CAST_TO_UNSIGNED, ())]
+        # Where the program itself says that a value is unsigned, there is nothing to warn of.
+        self.declared = {*parameters, *bounds, *casts, *loads_from(program, typed_memory)}
+        scalars = [*parameters, *program.noted(Note.MISREAD_PARAMETER), *filter(self._is_a_source, bounds)]
+        self._settle_with_fragments(typed_memory, scalars)
+
+    def __iter__(self) -> Iterator[Value]:
+        return iter(self._ranges)
+
+    def __getitem__(self, value: Value) -> Range:
+        if value in self._ranges:
+            return self._ranges[value]
+        if (number := constant(value)) is not None:
+            return Range(max(number, 0), number < 0)
+        return Range(2 ** (integer_width(value) - 1) - 1, producer_name(value) not in _NEVER_LARGE)
+
+    def can_be_large(self, value: Value) -> bool:
+        """So large that stock reads it as negative."""
+        known = self._ranges.get(value)
+        return known is not None and not known.is_lost and known.largest >> (integer_width(value) - 1) > 0
+
+    def reads_a_lost_value(self, operation: Operation) -> bool:
+        operands = self._program.operands(operation)[:3]
+        return any(self._ranges[each].is_lost for each in operands if each in self._ranges)
+
+    def _is_a_source(self, bound: Value) -> bool:
+        """Not a difference: `range(n - 1)` of an unsigned 0 is empty on stock, and programs count on that."""
+        pending = [self._program.operand(bound.owner, 0)]
+        seen = set(pending)
+        if producer_name(pending[0]) in _NEVER_LARGE:
+            return False
+        while pending:
+            value = pending.pop()
+            operation = producer(value)
+            if producer_name(value) in ("arith.subi", "arith.xori"):
+                return False
+            is_computed = operation is not None and (operation.name in PASSING_ON or notes.kind_of(operation))
+            inputs = self._program.operands(operation) if is_computed else self._program.inputs(value) or []
+            if any((constant(each) or 0) < 0 for each in inputs):
+                return False
+            pending += [each for each in inputs if each not in seen]
+            seen.update(inputs)
+        return True
+
+    def _settle_with_fragments(self, typed_memory: set[Value], scalars: list[Value]) -> None:
+        """A fragment that got its signed type from a misread view is unsigned while all that goes into it is."""
+        program, unsigned, refused = self._program, set[Value](), set[Value]()
+        writes: dict[Value, list[Value] | None] = {}
+        while True:
+            memory = views_of(program, typed_memory | unsigned)
+            self._settle([*scalars, *loads_from(program, memory)])
+            before = set(unsigned)
+            for fragment in self._fragments_like(memory, typed_memory) - refused:
+                if fragment not in writes:
+                    writes[fragment] = written_to(program, fragment)
+                if any(each in memory or self.can_be_large(each) for each in writes[fragment] or ()):
+                    unsigned.add(fragment)
+            if unsigned == before:
+                mixed = {each for each in unsigned if not self._all_unsigned(writes[each] or [], memory)}
+                if not mixed:
+                    return
+                refused |= mixed
+                unsigned = set()
+
+    def _all_unsigned(self, written: list[Value], memory: set[Value]) -> bool:
+        return all(each in memory or (integer_width(each) and not self[each].can_be_negative) for each in written)
+
+    def _fragments_like(self, memory: set[Value], typed_memory: set[Value]) -> set[Value]:
+        program = self._program
+        pairs = map(program.operands, program.notes.get(Note.FRAGMENT_LIKE, ()))
+        found = {fragment for fragment, model in pairs if model in memory or self.can_be_large(model)}
+        asked = [each.type.value_type for each in program.noted(Note.TYPE_ASKED) if each in memory]
+        found.update(program.result(each) for each in program.fragments if each.results.types[0].value_type in asked)
+        return found - typed_memory
+
+    def _settle(self, sources: list[Value]) -> None:
+        """Ranges start empty and grow until none changes."""
+        known = {each: Range(2 ** integer_width(each) - 1) for each in sources if integer_width(each) > 1}
+        derived: dict[Value, None] = {}
+        pending = list(known)
+        while pending:
+            for value in self._computed_from(pending.pop()):
+                if value not in known and value not in derived and value not in self._signed:
+                    derived[value] = None
+                    pending.append(value)
+        self._ranges = {**known, **dict.fromkeys(derived, Range(0))}
+        growths = dict.fromkeys(derived, 0)
+        pending = list(reversed(derived))
+        while pending:
+            value = pending.pop()
+            old = self._ranges[value]
+            if (new := _join([old, self._range_of(value)])) == old:
+                continue
+            growths[value] += 1
+            if growths[value] > 16 and new.largest > old.largest:  # A sum in a loop would creep up for ever.
+                half = 2 ** (integer_width(value) - 1)
+                new = new._replace(largest=half - 1 if new.largest < half else 2 * half - 1)
+            self._ranges[value] = new
+            pending += [each for each in self._computed_from(value) if each in derived]
+
+    def _computed_from(self, value: Value) -> Iterator[Value]:
+        for user, index in uses(value):
+            if (handed := self._program.handed_to(user, index)) is not None:
+                yield from handed
+            elif user.name == "scf.for" and index < 2:
+                yield self._program.argument(user, 0)
+            elif user.name in MOVES:
+                if index in range(len(user.operands))[MOVES[user.name]]:
+                    yield self._program.result(user)
+            elif user.name in PASSING_ON or notes.kind_of(user) in _KEEP_THE_SIGN:
+                yield self._program.result(user)
+
+    def _range_of(self, value: Value) -> Range:
+        program, width = self._program, integer_width(value)
+        signed = Range(2 ** (width - 1) - 1, True)
+        if (loop := counting_loop(value) or self.reversed_loop(value)) is not None:
+            first, last = (self[program.operand(loop, index)] for index in (0, 1))
+            return Range(last.largest, first.can_be_negative)
+        if (inputs := program.inputs(value)) is not None:
+            joined = _join([self[each] for each in inputs])
+            is_launched = program.handed_from(value)[0][0].name == "cuda.launch_ex"  # type: ignore[index]
+            return signed if is_launched and joined.can_be_negative else joined
+        operation = value.owner.operation
+        operands = program.operands(operation)
+        if operation.name in MOVES or notes.kind_of(operation):
+            return _join([self[each] for each in operands[MOVES.get(operation.name, slice(1))]])
+        ranges = [self[each] for each in operands]
+        if operation.name in REDUCTIONS:
+            joined = _join(ranges)
+            if reduction_kind(operation) in ("minsi", "maxsi"):
+                return joined
+            is_unsigned = not joined.can_be_negative and self.can_be_large(operands[0])
+            return Range(2**width - 1) if is_unsigned else signed
+        name, constants = operation.name.removeprefix("arith."), list(map(constant, operands))
+        is_negated = (name == "subi" and operands[0] not in self._ranges) or (
+            name in ("muli", "xori") and any((each or 0) < 0 for each in constants)
+        )
+        is_masked = name == "andi" and not all(each.can_be_negative for each in ranges)
+        if (is_negated and any(map(self.can_be_large, operands))) or (_join(ranges).is_lost and not is_masked):
+            return signed._replace(is_lost=True)
+        return _arithmetic(name, ranges[0], ranges[1], constants, width)
+
+    def reversed_loop(self, value: Value) -> Operation | None:
+        """The DSL runs a loop downwards by counting upwards, and taking the count from the sum of the bounds."""
+        if producer_name(value) != "arith.subi":
+            return None
+        total, count = self._program.operands(value.owner)
+        if (loop := counting_loop(count)) is None:
+            return None
+        bounds = [
+            self._program.operand(each.owner, 0) if notes.kind_of(producer(each)) is Note.UNSIGNED_BOUND else each
+            for each in self._program.operands(loop)[:2]
+        ]
+        for each in self._program.inputs(total) or [total]:
+            if producer_name(each) == "arith.addi":
+                terms = self._program.operands(each.owner)
+                if all(map(_is_same, terms, bounds)) or all(map(_is_same, reversed(terms), bounds)):
+                    return loop
+        return None
+
+
+def _is_same(a: Value, b: Value) -> bool:
+    return bool(a == b or (constant(a) is not None and constant(a) == constant(b)))
+
+
+def _join(ranges: list[Range]) -> Range:
+    largest, can_be_negative, is_lost = map(max, zip(*ranges, strict=True))
+    return Range(largest, can_be_negative, is_lost)
+
+
+def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], width: int) -> Range:
+    half, full = 2 ** (width - 1), 2**width - 1
+    if name in _UNSIGNED:
+        a, b = (Range(full) if each.can_be_negative else each for each in (a, b))
+    either = _join([a, b])
+    by = constants[1] if constants[1] is not None and constants[1] > 0 else None
+    if name == "andi" and not (a.can_be_negative and b.can_be_negative):
+        return Range(min(each.largest for each in (a, b) if not each.can_be_negative))
+    if name.startswith("shr"):
+        return a._replace(largest=a.largest >> min(by or 0, width))
+    if name.startswith("max"):
+        return Range(either.largest, a.can_be_negative and b.can_be_negative)
+    if name.startswith("min"):
+        return Range(min(a.largest, b.largest), either.can_be_negative)
+    if name.startswith("rem"):
+        return a._replace(largest=min(a.largest, half - 1 if b.largest < half and b.can_be_negative else b.largest))
+    if name not in ("addi", "andi") and any((each or 0) < 0 for each in constants):
+        return Range(half - 1, True)
+    if name == "subi" or either.can_be_negative:
+        largest = a.largest if name == "subi" or "div" in name else either.largest
+        return Range(full if largest // (by if by and "div" in name else 1) >= half else half - 1, True)
+    if "div" in name:
+        return Range(a.largest // (by or 1))
+    all_bits = (1 << either.largest.bit_length()) - 1
+    return Range(min(full, {"addi": a.largest + b.largest, "muli": a.largest * b.largest}.get(name, all_bits)))

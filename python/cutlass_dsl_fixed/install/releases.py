@@ -1,0 +1,23 @@
+"""The releases of the DSL that we know, and what any other is treated as."""
+
+import re
+
+RELEASES = ("4.6.0", "4.6.1", "4.6.2", "4.6.3", "4.7.0", "4.7.1", "4.8.0", "4.8.1", "4.9.0")
+
+
+def is_known(release: str) -> bool:
+    return release in RELEASES
+
+
+def known_as(release: str) -> str | None:
+    """The known release that this one is treated as: the newest that is not newer. None if it is too old."""
+    if is_known(release):
+        return release
+    numbers = _numbers(release)
+    older = [known for known in RELEASES if numbers is None or (_numbers(known) or ()) <= numbers]
+    return older[-1] if release and older else None
+
+
+def _numbers(release: str) -> tuple[int, ...] | None:
+    found = re.match(r"(\d+)\.(\d+)\.(\d+)", release)
+    return tuple(map(int, found.groups())) if found else None

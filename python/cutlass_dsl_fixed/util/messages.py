@@ -1,0 +1,39 @@
+"""Warnings that never end a program."""
+
+import re
+import sys
+import warnings
+
+_warned: set[str] = set()
+
+
+class CuteDSLFixWarning(RuntimeWarning):
+    """Something was wrong with the settings or the install, and was worked around."""
+
+
+def without_colours(text: str) -> str:
+    """The DSL colours its errors whether or not they go to a terminal."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Where a filter would raise the warning it is printed, since it must not end a program that runs on stock."""
+    try:
+        warnings.warn(message, category, stacklevel=3)
+    except category as warning:
+        caller = sys._getframe(2)
+        warnings.showwarning(warning, category, caller.f_code.co_filename, caller.f_lineno)
+
+
+def warn_once(message: str, *, topic: str = "") -> None:
+    if (topic or message) not in _warned:
+        _warned.add(topic or message)
+        warn(f"CuTe DSL: {message}", CuteDSLFixWarning)
+
+
+def warn_of_unwritable(folder: str, error: OSError) -> None:
+    warn_once(
+        f"cannot write the cache in {folder} ({error.strerror}), so compiles are not saved. "
+        "Set CUTE_DSL_CACHE_DIR to a folder that this machine can write.",
+        topic="unwritable cache",
+    )
