@@ -96,11 +96,11 @@ class Drawer(random.Random):
         code = self.given(dtype)
         return code._replace(dsl=f"{dtype}({code.dsl})") if dtype in UNSIGNED else code
 
-    def given(self, dtype):
+    def given(self, dtype, views=VIEWS):
         """A parameter or an element. If it is unsigned, the DSL may show it as signed."""
         if self.random() < 0.4:
             return Code(f"{dtype}_{(place := self.randrange(2))}", f"t_{dtype}[{place}]", dtype)
-        view = self.choice(list(VIEWS))
+        view = self.choice(list(views))
         return Code(view.format(f"t_{dtype}"), f"t_{dtype}[{VIEWS[view]}]", dtype)
 
     def pair(self, depth, types, *, takes_unsigned_constant=True):

@@ -4,10 +4,12 @@ The true answer is that of Python's integers.
 """
 
 import numpy as np
-from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, Code, Drawer, Program, Result, both, indented, kind
+from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, VIEWS, Code, Drawer, Program, Result, both, indented, kind
 
 COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
 EXTREMES = ["min({}, {})", "max({}, {})"]
+# Stock shows the other elements as unsigned. Their differences wrap, which a misreading can undo by chance.
+SIGNED_VIEWS = [view for view in VIEWS if "domain_offset" in view or "local_tile" in view]
 WINDOWS = "(({} - 3) // 2 + 1)"
 # Each use, and the longest extent for which it may not be refused.
 USES_OF_EXTENTS = {
@@ -51,8 +53,8 @@ class MisreadDrawer(Drawer):
         given["Int64_length"] = length = self.choice(lengths)
         return given | {"long": np.lib.stride_tricks.as_strided(np.zeros(1, np.int8), (length,), (0,))}
 
-    def integer(self, dtype):
-        code = self.given(dtype)
+    def integer(self, dtype, views=VIEWS):
+        code = self.given(dtype, views)
         return code._replace(numpy=f"int({code.numpy})")
 
     def unsigned(self, depth, dtype):
@@ -67,7 +69,8 @@ class MisreadDrawer(Drawer):
         if form == "one":
             return both(self.choice(["({} >> 1)", "({} // 3)", "({} % 7)", "({} & 0x7F)", "({} | 1)"]), dtype, a)
         b = self.unsigned(depth - 1, self.choice([dtype, dtype, self.choice(UNSIGNED)]))
-        return both(self.choice(["({} & {})", "({} | {})", "({} ^ {})", "({} // ({} | 1))", *EXTREMES]), dtype, a, b)
+        quotient = "({} // (({} | 3) ^ 2))"  # By neither 0 nor what stock takes for -1, which would end the process.
+        return both(self.choice(["({} & {})", "({} | {})", "({} ^ {})", quotient, *EXTREMES]), dtype, a, b)
 
     def promised_read(self):
         dtype = self.choice(UNSIGNED)
@@ -80,7 +83,8 @@ class MisreadDrawer(Drawer):
 
     def operand(self, dtype):
         """It may be negative, or count on being taken for signed."""
-        a, b, signed = self.integer(dtype), self.integer(dtype), dtype[1:].capitalize()
+        a, b = (self.integer(dtype, SIGNED_VIEWS) for _ in range(2))
+        signed = dtype[1:].capitalize()
         texts = ["{}", "{}", "({} - {})", "({} + {})", "({} * 3)", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
         code = both(self.choice([*texts, signed + "({})"]), dtype, a, b)
         if self.random() < 0.1:  # This extends the sign of the lowest four bits.
