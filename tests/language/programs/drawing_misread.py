@@ -81,11 +81,12 @@ class MisreadDrawer(Drawer):
         b = self.choice([self.unsigned(1, dtype), both(str(self.choice([0, 1, 100, 200])), dtype)])
         return Result(self.seen(both(self.choice(COMPARISONS + EXTREMES), "Int64", *self.sample([a, b], 2))))
 
-    def operand(self, dtype):
+    def operand(self, dtype, *, may_overflow=False):
         """It may be negative, or count on being taken for signed."""
         a, b = (self.integer(dtype, SIGNED_VIEWS) for _ in range(2))
         signed = dtype[1:].capitalize()
-        texts = ["{}", "{}", "({} - {})", "({} + {})", "({} * 3)", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
+        texts = ["{}", "{}", "({} - {})", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
+        texts += ["({} + {})", "({} * 3)"] * may_overflow
         code = both(self.choice([*texts, signed + "({})"]), dtype, a, b)
         if self.random() < 0.1:  # This extends the sign of the lowest four bits.
             shift = 60 if dtype == "Uint64" else 28
@@ -94,7 +95,8 @@ class MisreadDrawer(Drawer):
 
     def any_read(self):
         dtype = self.choice(UNSIGNED)
-        a, form = self.operand(dtype), self.choice(["alone", "compare", "arithmetic"])
+        form = self.choice(["alone", "compare", "arithmetic"])
+        a = self.operand(dtype, may_overflow=form != "compare")  # Stock would get half of those right by chance.
         others = [self.integer(dtype), self.integer(self.choice(INTEGERS)), both(f"({self.randint(-9, 9)})", "Int32")]
         wide = self.choice(["Int64", "Float64"])
         if form == "alone":
@@ -103,7 +105,7 @@ class MisreadDrawer(Drawer):
             b = self.choice([*others, self.operand(dtype), self.operand(self.choice(UNSIGNED))])
             code = both(self.choice([self.choice(COMPARISONS), *EXTREMES]), wide, *self.sample([a, b], 2))
         else:  # With a second operand that wraps, or a float that rounds, stock would be right by chance.
-            code = both(f"({{}} {self.choice('+-*')} {{}})", "Int64", *self.sample([a, self.choice(others)], 2))
+            code = both(f"({{}} {self.choice('+-')} {{}})", "Int64", *self.sample([a, self.choice(others)], 2))
         return Result(self.seen(code), is_promised=False)
 
     def reads(self):
