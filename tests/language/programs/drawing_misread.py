@@ -8,8 +8,8 @@ from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, VIEWS, Code, Drawer, Prog
 
 COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
 EXTREMES = ["min({}, {})", "max({}, {})"]
-# Stock shows the other elements as unsigned. Their differences wrap, which a misreading can undo by chance.
-SIGNED_VIEWS = [view for view in VIEWS if "domain_offset" in view or "local_tile" in view]
+# Stock may show the others as unsigned. Then their differences wrap, which a misreading can undo by chance.
+SIGNED_VIEWS = [view for view in VIEWS if "domain_offset" in view]
 WINDOWS = "(({} - 3) // 2 + 1)"
 # Each use, and the longest extent for which it may not be refused.
 USES_OF_EXTENTS = {
