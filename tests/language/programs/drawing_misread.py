@@ -4,10 +4,12 @@ The true answer is that of Python's integers.
 """
 
 import numpy as np
-from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, Code, Drawer, Program, Result, both, indented, kind
+from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, VIEWS, Code, Drawer, Program, Result, both, indented, kind
 
 COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
 EXTREMES = ["min({}, {})", "max({}, {})"]
+# Stock may show the others as unsigned. Then their differences wrap, which a misreading can undo by chance.
+SIGNED_VIEWS = [view for view in VIEWS if "domain_offset" in view]
 WINDOWS = "(({} - 3) // 2 + 1)"
 # Each use, and the longest extent for which it may not be refused.
 USES_OF_EXTENTS = {
@@ -51,8 +53,8 @@ class MisreadDrawer(Drawer):
         given["Int64_length"] = length = self.choice(lengths)
         return given | {"long": np.lib.stride_tricks.as_strided(np.zeros(1, np.int8), (length,), (0,))}
 
-    def integer(self, dtype):
-        code = self.given(dtype)
+    def integer(self, dtype, views=VIEWS):
+        code = self.given(dtype, views)
         return code._replace(numpy=f"int({code.numpy})")
 
     def unsigned(self, depth, dtype):
@@ -67,7 +69,8 @@ class MisreadDrawer(Drawer):
         if form == "one":
             return both(self.choice(["({} >> 1)", "({} // 3)", "({} % 7)", "({} & 0x7F)", "({} | 1)"]), dtype, a)
         b = self.unsigned(depth - 1, self.choice([dtype, dtype, self.choice(UNSIGNED)]))
-        return both(self.choice(["({} & {})", "({} | {})", "({} ^ {})", "({} // ({} | 1))", *EXTREMES]), dtype, a, b)
+        quotient = "({} // (({} | 3) ^ 2))"  # By neither 0 nor what stock takes for -1, which would end the process.
+        return both(self.choice(["({} & {})", "({} | {})", "({} ^ {})", quotient, *EXTREMES]), dtype, a, b)
 
     def promised_read(self):
         dtype = self.choice(UNSIGNED)
@@ -78,10 +81,12 @@ class MisreadDrawer(Drawer):
         b = self.choice([self.unsigned(1, dtype), both(str(self.choice([0, 1, 100, 200])), dtype)])
         return Result(self.seen(both(self.choice(COMPARISONS + EXTREMES), "Int64", *self.sample([a, b], 2))))
 
-    def operand(self, dtype):
+    def operand(self, dtype, *, may_overflow=False):
         """It may be negative, or count on being taken for signed."""
-        a, b, signed = self.integer(dtype), self.integer(dtype), dtype[1:].capitalize()
-        texts = ["{}", "{}", "({} - {})", "({} + {})", "({} * 3)", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
+        a, b = (self.integer(dtype, SIGNED_VIEWS) for _ in range(2))
+        signed = dtype[1:].capitalize()
+        texts = ["{}", "{}", "({} - {})", "(({} & 15) - 8)", "({} + -3)", "(-{})", "(~{})"]
+        texts += ["({} + {})", "({} * 3)"] * may_overflow
         code = both(self.choice([*texts, signed + "({})"]), dtype, a, b)
         if self.random() < 0.1:  # This extends the sign of the lowest four bits.
             shift = 60 if dtype == "Uint64" else 28
@@ -90,7 +95,8 @@ class MisreadDrawer(Drawer):
 
     def any_read(self):
         dtype = self.choice(UNSIGNED)
-        a, form = self.operand(dtype), self.choice(["alone", "compare", "arithmetic"])
+        form = self.choice(["alone", "compare", "arithmetic"])
+        a = self.operand(dtype, may_overflow=form != "compare")  # Stock would get half of those right by chance.
         others = [self.integer(dtype), self.integer(self.choice(INTEGERS)), both(f"({self.randint(-9, 9)})", "Int32")]
         wide = self.choice(["Int64", "Float64"])
         if form == "alone":
@@ -99,7 +105,7 @@ class MisreadDrawer(Drawer):
             b = self.choice([*others, self.operand(dtype), self.operand(self.choice(UNSIGNED))])
             code = both(self.choice([self.choice(COMPARISONS), *EXTREMES]), wide, *self.sample([a, b], 2))
         else:  # With a second operand that wraps, or a float that rounds, stock would be right by chance.
-            code = both(f"({{}} {self.choice('+-*')} {{}})", "Int64", *self.sample([a, self.choice(others)], 2))
+            code = both(f"({{}} {self.choice('+-')} {{}})", "Int64", *self.sample([a, self.choice(others)], 2))
         return Result(self.seen(code), is_promised=False)
 
     def reads(self):
