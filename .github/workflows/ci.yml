@@ -42,3 +42,14 @@ jobs:
           git clone --depth 1 https://github.com/NVIDIA/cutlass "$UPSTREAM_CHECKOUT"
           release=$(grep -oP '^nvidia-cutlass-dsl==\K\S+' "$UPSTREAM_CHECKOUT/python/CuTeDSL/requirements.txt")
           tools/test.sh --full "$release" -- tests/tools --ignore tests/tools/test_patches.py
+
+  examples:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - name: NVIDIA's examples, traced with the package on and off
+        run: |
+          export UPSTREAM_CHECKOUT="$RUNNER_TEMP/cutlass"
+          git clone --depth 1 https://github.com/NVIDIA/cutlass "$UPSTREAM_CHECKOUT"
+          tools/test.sh downstream-4.9.0 -- -k test_nvidias_examples

@@ -1,0 +1,91 @@
+"""How a module that was traced with the package on stands to stock's. Both are MLIR text in the generic form.
+
+Each value is renamed after the operation that defines it, so an added operation changes no line but its own.
+"""
+
+import difflib
+import hashlib
+import re
+from collections import Counter
+from enum import Flag, auto
+
+VALUE = re.compile(r"%\w+")
+OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
+# These neither read nor write memory, so two with the same operands are one value.
+PURE = re.compile(
+    r"arith\.\w+|llvm\.mlir\.constant"
+    r"|cute\.(get_(iter|layout|leaves|scalars|shape|stride)|make_(int_tuple|shape|stride|coord|layout)|to_int_tuple"
+    r"|size|static|tuple_\w+)"
+)
+RETURN_IF_ERROR = "cuda.return_if_error"
+
+
+class Change(Flag):
+    NONE = 0
+    # Host code has every operation of stock's, in order and on the same operands. The rest is pure or returns an error.
+    GUARD = auto()
+    # Where stock cuts a 64-bit value to 32 bits and widens it again, we use the value. They agree wherever it fits.
+    UNCUT = auto()
+    OTHER = auto()
+
+
+def change(stock, ours):
+    """The kind of change, and the lines that show it."""
+    for uncut in (Change.NONE, Change.UNCUT):
+        (their_host, their_kernels), (host, kernels) = (_host_and_kernels(each, uncut) for each in (stock, ours))
+        if kernels == their_kernels and host == their_host:
+            return uncut, []
+        if kernels == their_kernels and _only_adds_guards(their_host, host):
+            return uncut | Change.GUARD, []
+    lines = difflib.unified_diff(their_kernels + their_host, kernels + host, "stock", "ours", n=0, lineterm="")
+    return Change.OTHER, list(lines)
+
+
+def _only_adds_guards(stock, ours):
+    matched, added = 0, set()
+    for line in ours:
+        if matched < len(stock) and line == stock[matched]:
+            matched += 1
+        else:
+            added.add(_operation(line))
+    return matched == len(stock) and all(name == RETURN_IF_ERROR or PURE.fullmatch(name) for name in added)
+
+
+def _operation(line):
+    return match["name"] if (match := OPERATION.match(line)) else ""
+
+
+def _host_and_kernels(module, uncut):
+    host, kernels, in_kernels = [], [], False
+    for line in _renamed(_without_host_name(module).splitlines(), uncut):
+        in_kernels |= line.startswith('  "gpu.module"')
+        (kernels if in_kernels else host).append(line)
+        in_kernels &= not line.startswith("  })")
+    return host, kernels
+
+
+def _without_host_name(module):
+    """Stock puts the values of example arguments in the host function's name, and we do not."""
+    return re.sub(r'(?m)^(  "func\.func".*sym_name = )"[^"]*"', r'\1"host"', module)
+
+
+def _renamed(lines, uncut):
+    names, seen, cuts = {}, Counter(), {}
+    for line in lines:
+        if match := OPERATION.match(line):
+            defined = VALUE.findall(match["results"] or "")
+        else:
+            defined = VALUE.findall(line)  # A block's arguments.
+        names.update(dict.fromkeys(defined, "%"))
+        operands = [names.get(value, value) for value in VALUE.findall(line) if value not in defined]
+        anonymous = VALUE.sub(lambda value: names.get(value[0], value[0]), line).strip()
+        operation = _operation(line)
+        if uncut and operation == "arith.extsi" and line.endswith("(i32) -> i64") and operands[0] in cuts:
+            names[defined[0]] = cuts[operands[0]]
+            continue
+        seen[anonymous] += not PURE.fullmatch(operation)
+        for index, value in enumerate(defined):
+            names[value] = "%" + hashlib.sha256(f"{anonymous} {seen[anonymous]} {index}".encode()).hexdigest()[:16]
+        if operation == "arith.trunci" and line.endswith("(i64) -> i32"):
+            cuts[names[defined[0]]] = operands[0]
+        yield VALUE.sub(lambda value: names.get(value[0], value[0]), line)
