@@ -72,10 +72,8 @@ def _without_host_name(module):
 def _renamed(lines, uncut):
     names, seen, cuts = {}, Counter(), {}
     for line in lines:
-        if match := OPERATION.match(line):
-            defined = VALUE.findall(match["results"] or "")
-        else:
-            defined = VALUE.findall(line)  # A block's arguments.
+        match = OPERATION.match(line)
+        defined = VALUE.findall((match["results"] or "") if match else line)  # Its results, or a block's arguments.
         names.update(dict.fromkeys(defined, "%"))
         operands = [names.get(value, value) for value in VALUE.findall(line) if value not in defined]
         anonymous = VALUE.sub(lambda value: names.get(value[0], value[0]), line).strip()

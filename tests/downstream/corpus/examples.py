@@ -10,12 +10,18 @@ from .program import Program
 
 # These need several GPUs, JAX or CMake, or time other examples.
 LEFT_OUT = re.compile(r"distributed|jax|/ffi/|/bench_")
-ARCHS = {"geforce": "sm_120a", "sm103": "sm_103a", "hopper|ampere|dsl_tutorials": "sm_90a", "": "sm_100a"}
+ARCHS = {
+    "iket": "sm_100a",
+    "geforce": "sm_120a",
+    "sm103": "sm_103a",
+    "hopper|ampere|dsl_tutorials": "sm_90a",
+    "": "sm_100a",
+}
 # For scripts that would first profile, or fill gigabytes.
 ARGUMENTS = {
     "mamba2_ssd": "--gbehcdln 2,2,2,2,4,64,128,128 --skip_ref_check",
-    "torch_grouped_mm": "--experts 8 --hidden 256 --intermediate 256 --perf_e2e",
-    "torch_scaled_grouped_mm": "--perf_e2e",
+    "torch_grouped_mm": "--experts 8 --hidden 256 --intermediate 256 --perf_run --perf_e2e",
+    "torch_scaled_grouped_mm": "--perf_run --perf_e2e",
 }
 
 

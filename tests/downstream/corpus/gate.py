@@ -46,7 +46,6 @@ def _trace(folder, pattern, fixed):
             "PYTHONPATH": str(Path(__file__).parents[1]),
             "PYTHONHASHSEED": "0",
             "OMP_NUM_THREADS": "1",  # A fork cannot use its parent's threads.
-            "THP_MEM_ALLOC_ENABLE": "1",  # PyTorch then aligns to pages, as some kernels need of their tensors.
             "XDG_CACHE_HOME": scratch,
             "FLASHINFER_WORKSPACE_BASE": scratch,
         }

@@ -16,6 +16,7 @@ from torch.overrides import TorchFunctionMode
 NUM_SMS = 132
 L2_BYTES = 50 << 20
 DLPACK_CUDA = 2
+ALIGNMENT = 256  # Of what CUDA allocates. On the CPU, PyTorch promises 64 bytes.
 
 
 def install(arch):
@@ -72,6 +73,7 @@ def _answer_for_pytorch(capability):
 class _OnTheCpu(TorchFunctionMode):
     # No trace depends on a tensor's contents, and drawing those of a large one takes longer than the trace.
     RANDOM_FILLS = (torch.Tensor.random_, torch.Tensor.uniform_, torch.Tensor.normal_)
+    ALLOCATIONS = (torch.empty, torch.empty_like, torch.zeros, torch.zeros_like, torch.Tensor.to)
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         def moved(value):
@@ -81,7 +83,18 @@ class _OnTheCpu(TorchFunctionMode):
             return function(*args, **kwargs or {})
         if function is torch.Tensor.cuda or function in self.RANDOM_FILLS:
             return args[0]
-        return function(*map(moved, args), **{name: moved(value) for name, value in (kwargs or {}).items()})
+        result = function(*map(moved, args), **{name: moved(value) for name, value in (kwargs or {}).items()})
+        if function in self.ALLOCATIONS and result.data_ptr() % ALIGNMENT:
+            _realign(result)
+        return result
+
+
+def _realign(tensor):
+    old = tensor.untyped_storage()
+    padded = torch.UntypedStorage(old.nbytes() + ALIGNMENT)
+    start = -padded.data_ptr() % ALIGNMENT
+    new = padded[start : start + old.nbytes()].copy_(old)
+    tensor.data = tensor.new_empty(0).set_(new, tensor.storage_offset(), tensor.shape, tensor.stride())
 
 
 def _move_tensors_to_the_cpu():
@@ -108,6 +121,5 @@ def tell_libraries(library):
 
         _answer(_device, _driver=None)
         _answer(device, ambient_device=0)
-        major, minor = torch.cuda.get_device_capability()
         _device.DeviceInfo.sm_count = NUM_SMS
-        _device.DeviceInfo.compute_capability = (major, minor)
+        _device.DeviceInfo.compute_capability = torch.cuda.get_device_capability()

@@ -17,7 +17,14 @@ call("gate", 100, f"{at}.elementwise:compile_elementwise_gate", dtype=BF16, has_
 path = f"{at}.sigmoid_gate_bwd:compile_sigmoid_gate_bwd"
 call("gate_backward", 100, path, dtype=BF16, has_og=True, has_seq_lens=True, **rows)
 for name in ("qk_norm_rope", "qk_norm_rope_tma"):
-    call(name, 100, f"{at}.{name}:compile_{name}", dtype=BF16, want_rstd=True, **heads | {"d": 256})
+    call(
+        name,
+        100,
+        f"{at}.{name}:compile_{name}",
+        dtype=BF16,
+        want_rstd=True,
+        **heads | {"d": 256, "h_q": 32, "h_kv": 16},
+    )
 path = f"{at}.qk_norm_rope_bwd:compile_qk_norm_rope_bwd"
 call("qk_norm_rope_backward", 100, path, dtype=BF16, apply_norm=True, want_dw=True, has_seq_lens=True, **heads)
 call("canonical_list", 100, f"{at}.qsa_canonical_list:compile_qsa_canonical_list")
@@ -26,8 +33,6 @@ for name in ("compress", "compress_step"):
 call("gather_keys", 100, f"{at}.qsa_kbar_gather:compile_qsa_kbar_gather", dtype=BF16)
 call("paged_prepare", 100, f"{at}.qsa_prepare:compile_qsa_prepare", dtype=BF16, page_size=16, **heads)
 call("paged_scores", 100, f"{at}.qsa_score_paged:compile_qsa_score_paged", h_i=4, s_q=1, page_size=64)
-lists = {"top_k": 512, "list_per_sequence": True, "has_block_lens": True}
-call("paged_upcast", 100, f"{at}.qsa_kv_upcast:compile_qsa_kv_upcast", h_kv=2, page_size=16, **lists)
 
 # Quantisation
 for name in ("quantize", "amax", "amax_partials"):
@@ -40,7 +45,6 @@ for axis in ("row", "col"):
 call("mxfp8_dual", 100, f"{at}.quantize_mxfp8:compile_quantize_mxfp8_dual", dtype_in=BF16, **rows)
 for name in ("quantize", "dequantize"):
     call(f"block_{name}", 100, f"ops._nvfp4_block_scale_kernels:compile_nvfp4_block_scale_{name}", k=4096)
-call("nvfp4_amax", 100, "quantize.nvfp4_qdq.cutedsl.kernels:compile_amax_specialization", 0, True, True)
 
 # Sparse attention and its top-k
 at = "deepseek_sparse_attention"
@@ -62,10 +66,31 @@ call("topk", 100, f"{at}.indexer_top_k.indexer_top_k_decode_varlen:compile_topk_
 call("score_gradient", 100, f"{at}.indexer_backward.indexer_backward_sm100:_compile_score_grad", 512, True)
 call("score_gradient", 90, f"{at}.indexer_backward.indexer_backward_sm90:_compile_score_grad", 512)
 call("pack_scales", 100, f"{at}.utils.sm100.mxfp8_scale_pack:_compile_qk_bshd", 64, 0)
-path = f"{at}.sparse_attention_forward._interface_sm90:compile_sparse_attention_forward_sm90"
-call("sparse_forward", 90, path, 0, BF16, 576, True, True, 0)
+call("qsa_indexed", 100, "QSA.indexed._metadata:compile_metadata", 100, 512)
+call(
+    "topk_float",
+    90,
+    f"{at}.indexer_top_k.indexer_top_k_decode_varlen:compile_topk_kernel",
+    torch.float32,
+    4,
+    65536,
+    2048,
+    2,
+)
+call(
+    "pooled_cache_prefill",
+    100,
+    f"{at}.pooled.cache:_compile_cache_update",
+    0,
+    SM100,
+    4,
+    64,
+    "fp8",
+    "prefill",
+    (torch.int64,) * 4,
+    "fp32",
+)
 call("qsa_metadata", 100, "QSA._metadata:compile_kernel", 100)
-call("qsa_prepare", 100, "QSA.kernels.fprop_prepare:compile_kernel", 100)
 call("qsa_dense", 100, "QSA.kernels.fprop_dense:compile_kernel", 24, 2, 100)
 path = "block_sparse_attention.csrc.bwd.bsa_bwd_prepost:_compile_bwd_preprocess"
 call("sparse_backward_prepare", 100, path, cutlass.BFloat16, 128, 128, 128, False, False, False, True, False)
@@ -76,3 +101,6 @@ call("round", 100, "conv.cutedsl.conv3d_postops._compile:compile_round", 0)
 call("rope", 100, "rope.api:_compile", 0, SM100)
 call("rope_tail", 100, "rope.tail:_compile", 32, 512, 0, SM100)
 call("engram", 100, "engram.api:_compile_forward", 2048, 1e-6, 0, SM100)
+call("rope_tail_narrow", 100, "rope.tail:_compile", 32, 128, 0, SM100)
+call("pack_causal", 100, "conv.cutedsl.conv3d_postops._compile:compile_causal_pack", 0, BF16, False)
+call("packed_lse", 100, "sdpa.fwd.kernels.packed_lse:compile_packed_lse", "torch.int64", 0, "sm_100a")
