@@ -9,12 +9,12 @@ from corpus.comparing import Change, change
 pytestmark = pytest.mark.full
 
 
-@pytest.mark.parametrize(("library", "at_least"), [("flash", 13), ("quack", 26), ("flashinfer", 66), ("cudnn", 45)])
+@pytest.mark.parametrize(("library", "at_least"), [("flash", 15), ("quack", 30), ("flashinfer", 70), ("cudnn", 35)])
 def test_programs_of_libraries(library, at_least, tmp_path):
     report = gate.run(f"^{library}-", tmp_path / "stock", tmp_path / "ours")
     assert report.faults == {}
     assert report.untraced == {}
-    assert report.modules >= at_least
+    assert len(report.traced) >= at_least
 
 
 @pytest.mark.skipif(

@@ -18,6 +18,7 @@ PURE = re.compile(
     r"|size|static|tuple_\w+)"
 )
 RETURN_IF_ERROR = "cuda.return_if_error"
+SHARED_MEMORY_PER_SM = f", smem.max_smem_per_mp = {228 << 10} : i64"  # Of compute capabilities 9.0 and 10.0.
 
 
 class Change(Flag):
@@ -26,11 +27,16 @@ class Change(Flag):
     GUARD = auto()
     # Where stock cuts a 64-bit value to 32 bits and widens it again, we use the value. They agree wherever it fits.
     UNCUT = auto()
+    # With no GPU to ask, stock omits the SM's shared memory, and `min_blocks_per_mp` loses its carve-out. We state it.
+    CARVEOUT = auto()
     OTHER = auto()
 
 
 def change(stock, ours):
     """The kind of change, and the lines that show it."""
+    if SHARED_MEMORY_PER_SM in ours and "smem.max_smem_per_mp" not in stock:
+        kind, lines = change(stock, ours.replace(SHARED_MEMORY_PER_SM, ""))
+        return kind | Change.CARVEOUT, lines
     for uncut in (Change.NONE, Change.UNCUT):
         (their_host, their_kernels), (host, kernels) = (_host_and_kernels(each, uncut) for each in (stock, ours))
         if kernels == their_kernels and host == their_host:

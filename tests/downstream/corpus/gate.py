@@ -82,7 +82,7 @@ def fault_of(stock, ours, listed):
     found = Change.NONE
     for modules in zip(stock["modules"], ours["modules"], strict=True):
         kind, lines = change(*modules)
-        if kind is Change.OTHER:
+        if Change.OTHER in kind:
             return "\n".join(["differs:", *(line[:240] for line in lines[:12])])
         found |= kind
     return None if found == listed else f"has {found}, where differences.py lists {listed}"
