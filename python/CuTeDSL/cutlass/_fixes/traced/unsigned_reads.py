@@ -31,7 +31,7 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     misreadings: dict[Value, tuple[Operation, list[Value]]] = {}
     for value in filter(ranges.can_be_large, ranges):
         for user, index in uses(value):
-            if _reads_as_signed(user, index):
+            if _reads_as_signed(user, index) and not ranges.reads_a_lost_value(user):
                 result = program.argument(user, 0) if user.name == "scf.for" else program.result(user)
                 misreadings.setdefault(result, (user, []))[1].append(value)
     bits = _BitsInUse(program)
@@ -76,7 +76,7 @@ class _BitsInUse:
         return operation.name == "scf.for" or bool(uses(result))
 
     def _bits_of(self, value: Value, depth: int = 0) -> int:
-        every, mask = 2 ** integer_width(value) - 1, 0
+        every, mask = (1 << integer_width(value)) - 1, 0
         for user, index in uses(value):
             name = user.name.removeprefix("arith.")
             is_copy = name == "trunci" or (index == 0 and (notes.kind_of(user) or name.startswith("vector.extract")))
