@@ -43,6 +43,7 @@ def _trace(folder, pattern, fixed):
             "CUTLASS_DSL_FIXED_CACHE": "0",
             "CUTE_DSL_DISABLE_FILE_CACHING": "1",
             "CUTE_DSL_ARCH": "sm_100a",
+            "CUTE_EXPERIMENTAL_DSL_ARCH": "sm_100a",
             "PYTHONPATH": str(Path(__file__).parents[1]),
             "PYTHONHASHSEED": "0",
             "OMP_NUM_THREADS": "1",  # A fork cannot use its parent's threads.

@@ -23,7 +23,7 @@ def install(arch):
     """For the rest of this process. Call it before a library is imported, since some read the arch then."""
     capability = divmod(int(arch.removeprefix("sm_").rstrip("a")), 10)
     os.environ.update(
-        dict.fromkeys(["CUTE_DSL_ARCH", "CUTE_EXPERIMENTAL_DSL_ARCH", "FLASH_ATTENTION_ARCH", "QUACK_ARCH"], arch),
+        dict.fromkeys(["CUTE_DSL_ARCH", "FLASH_ATTENTION_ARCH", "QUACK_ARCH"], arch),
         FLASH_ATTENTION_NUM_SMS=str(NUM_SMS),
         FLASHINFER_CUDA_ARCH_LIST="{}.{}a".format(*capability),
         QUACK_CACHE_ENABLED="0",
