@@ -15,7 +15,7 @@ OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
 PURE = re.compile(
     r"arith\.\w+|llvm\.mlir\.constant"
     r"|cute\.(get_(iter|layout|leaves|scalars|shape|stride)|make_(int_tuple|shape|stride|coord|layout)|to_int_tuple"
-    r"|size|static|tuple_\w+)"
+    r"|ptrtoint|size|static|tuple_\w+)"
 )
 RETURN_IF_ERROR = "cuda.return_if_error"
 SHARED_MEMORY_PER_SM = f", smem.max_smem_per_mp = {228 << 10} : i64"  # Of compute capabilities 9.0 and 10.0.

@@ -27,6 +27,7 @@ PROGRAMS = {
         "cudnn-pooled_indices-sm100",
         "cudnn-qsa_dense-sm100",
         "cudnn-qsa_indexed-sm100",
+        "cudnn-qsa_metadata-sm100",
         "flashinfer-moe_fp8_aux-sm100",
         "flashinfer-moe_fp8_gather-sm100",
         "flashinfer-moe_fp8_gather_pad-sm100",
