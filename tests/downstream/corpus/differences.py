@@ -27,7 +27,6 @@ PROGRAMS = {
         "cudnn-pooled_indices-sm100",
         "cudnn-qsa_dense-sm100",
         "cudnn-qsa_indexed-sm100",
-        "cudnn-qsa_metadata-sm100",
         "flashinfer-moe_fp8_aux-sm100",
         "flashinfer-moe_fp8_gather-sm100",
         "flashinfer-moe_fp8_gather_pad-sm100",
@@ -45,6 +44,7 @@ PROGRAMS = {
     ),
     Change.GUARD | Change.UNCUT: (
         "flashinfer-l2norm-sm100",
+        "cudnn-qsa_metadata-sm100",
         "example-experimental.primitives.tcgen05.1cta_mma_basic",
         "example-experimental.primitives.tcgen05.1cta_mma_mn_major",
         "example-experimental.primitives.tcgen05.2cta_mma_basic",
