@@ -2,14 +2,15 @@
 
 import pytest
 
-from cutlass_dsl_fixed.overlay.catalogue import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import RELEASE, ROOT, STOCK, run_python
 
-pytestmark = pytest.mark.parametrize("fix", FIXES, ids=lambda fix: fix.name)
+pytestmark = pytest.mark.parametrize("fix", fixes(), ids=lambda fix: fix.name)
 
 
 def run_its_test(fix, **options):
-    return run_python(ROOT / f"tests/{fix.topic}/test_fix_{fix.module}.py", **options)
+    (file,) = ROOT.glob(f"tests/*/test_fix_{fix.name.replace('-', '_')}.py")
+    return run_python(file, **options)
 
 
 def test_fix_cures_its_fault(fix):

@@ -7,7 +7,7 @@ import pytest
 from c_tools import FLAVOUR, RUNTIME, shared_library
 from cutlass_dsl_fixed.cli.doctor_screen import screen
 from cutlass_dsl_fixed.install.installation import Installation
-from cutlass_dsl_fixed.overlay.catalogue import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import RELEASE, STOCK, cli
 from played_gpus import write_record
 
@@ -23,7 +23,7 @@ def test_a_healthy_install():
     result = report("--check", CUTLASS_DSL_FIXED_CACHE=1)
     assert (result["problems"], result["release"], result["runtime"]) == ([], RELEASE, str(RUNTIME))
     assert result["steps"] == dict.fromkeys(["import", "compile", "export", "link"], "ok")
-    assert result["fixes"] == {fix.name: "on" if RELEASE in fix.releases else "not needed" for fix in FIXES}
+    assert result["fixes"] == {fix.name: "on" if RELEASE in fix.releases else "not needed" for fix in fixes()}
 
 
 @pytest.mark.once

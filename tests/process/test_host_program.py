@@ -51,7 +51,7 @@ def test_native_handlers_and_the_signal_stack_survive_exports_from_threads():
         from concurrent.futures import ThreadPoolExecutor
 
         import tvm_ffi  # noqa: F401
-        from cutlass._fixes.export import baseline_cpu
+        from cutlass._fixes.exporting import baseline_cpu
 
         import kernels as k
 

@@ -9,10 +9,10 @@ import pytest
 from cutlass_dsl_fixed.install.installation import Installation
 from cutlass_dsl_fixed.install.releases import RELEASES, known_as
 from cutlass_dsl_fixed.overlay import digests, plan
-from cutlass_dsl_fixed.overlay.catalogue import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import INSTALLATION, RELEASE, ROOT, fresh
 
-NEEDED = {fix.name for fix in FIXES if fix.targets_on(RELEASE)}
+NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)}
 
 
 def wrapped_by(made):
@@ -140,8 +140,8 @@ def test_releases_outside_the_table(release, expected):
 
 @pytest.mark.once
 def test_order_and_needs_name_real_fixes():
-    order = [fix.name for fix in FIXES]
+    order = [fix.name for fix in fixes()]
     assert len(set(order)) == len(order)
-    for fix in FIXES:
+    for fix in fixes():
         assert set(fix.outside) <= set(order[: order.index(fix.name)])
         assert set(fix.needs) <= set(order)

@@ -7,9 +7,9 @@ import importlib
 import cutlass
 from cutlass._fixes.support.apply import apply
 
-from cutlass_dsl_fixed.overlay.catalogue import FIXES
+from cutlass_dsl_fixed.overlay.catalogue import fixes
 
-ROWS = [(fix, target) for fix in FIXES for target in fix.targets_on(cutlass.__version__) if not target.is_step]
+ROWS = [(fix, target) for fix in fixes() for target in fix.targets_on(cutlass.__version__) if not target.is_step]
 PLACES = sorted({(target.module, target.name) for _, target in ROWS})
 
 

@@ -66,24 +66,24 @@ def package() -> ModuleType:
 
 @functools.cache
 def fixes() -> tuple[Fix, ...]:
-    topics = [each for each in _modules_in(package()) if hasattr(each, "__path__")]
-    return tuple(Fix(module) for topic in topics for module in _modules_in(topic))
+    return tuple(Fix(module) for topic in _modules_in(package(), are_packages=True) for module in _modules_in(topic))
 
 
 @functools.cache
 def joining_wrappers() -> list[Target]:
-    modules = [each for each in _modules_in(package()) if not hasattr(each, "__path__")]
-    return [target for module in modules for target in _targets_in(module)]
+    fixes()  # Imported by `from .topic import fix`, they would import `cutlass` too.
+    return [target for module in _modules_in(package()) for target in _targets_in(module)]
 
 
 def modules() -> list[ModuleType]:
-    found = [package(), *_modules_in(package())]
-    return [*found, *(fix.module for fix in fixes())]
+    topics = _modules_in(package(), are_packages=True)
+    return [package(), *topics, *(fix.module for fix in fixes()), *_modules_in(package())]
 
 
 @functools.cache
-def _modules_in(parent: ModuleType) -> list[ModuleType]:
-    return [importlib.import_module(each.name) for each in pkgutil.iter_modules(parent.__path__, f"{parent.__name__}.")]
+def _modules_in(parent: ModuleType, *, are_packages: bool = False) -> list[ModuleType]:
+    found = pkgutil.iter_modules(parent.__path__, f"{parent.__name__}.")
+    return [importlib.import_module(each.name) for each in found if each.ispkg is are_packages]
 
 
 def _targets_in(module: ModuleType) -> list[Target]:
