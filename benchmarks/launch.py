@@ -53,6 +53,9 @@ def measure(has_kernel):
         names = {"compiled": cute.compile(function, *arguments, options=options), "arguments": arguments}
         timer = timeit.Timer("compiled(*arguments)", timer=time.thread_time, globals=names)
         seconds[label] = min(timer.repeat(number=300, repeat=30)) / 300
+    annotated(1.5, 2)
+    timer = timeit.Timer(lambda: annotated(1.5, 2), timer=time.thread_time)
+    seconds["a @cute.jit function, traced anew"] = min(timer.repeat(number=5, repeat=60)) / 5
     return seconds
 
 

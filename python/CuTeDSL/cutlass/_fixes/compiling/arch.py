@@ -1,6 +1,6 @@
 """An empty or quoted CUTE_DSL_ARCH fails the compile. With no GPU and no arch, the build is silently for sm_100a.
 
-CUTE_DSL_ARCH counts as it is at each compile, however it is spelt. A wrong or guessed arch is named.
+With this fix, CUTE_DSL_ARCH is read at each compile, however it is spelt, and a wrong or guessed arch is named.
 """
 
 import functools
@@ -40,7 +40,9 @@ def _has_gpu() -> bool:
 def follow_the_variable(self: Any, *, original: Original) -> str:
     if not pinned_in(self) and not compilation.arch_being_compiled():
         self._arch = from_variable(self.prefix) or (self._arch if isinstance(self._arch, Detected) else None)
-    with compilation.set_current(None):
+    if self._arch:
+        return original(self)
+    with compilation.set_current(None):  # The DSL now asks which GPU is here, and that is no fact of the target's.
         return original(self)
 
 

@@ -1,8 +1,8 @@
 """A launch with min_blocks_per_mp=2 fails to compile with no GPU, or silently loses its shared-memory carve-out, or
 takes another GPU's figure. HardwareInfo needs the GPU itself.
 
-The trace asks the driver about device 0, whatever arch it compiles for. The DSL's device queries and HardwareInfo
-answer for the target GPU, whichever GPU is here, or none.
+The trace asks the driver about device 0, whatever arch it compiles for. With this fix, the DSL's device queries and
+HardwareInfo answer for the target GPU, whichever GPU is here, or none.
 """
 
 import functools

@@ -1,9 +1,8 @@
 """The same program compiles to other bytes, and misses every cache, when an example argument or the address of a stream
 differs.
 
-The host function's name holds no example value, so that equal programs compile to equal bytes.
-
-The same code names GPU kernels and device functions. Profilers and linkers know those names, so they stay.
+The DSL writes the examples' values into the host function's name. This leaves them out. The same code names GPU kernels
+and device functions; profilers and linkers know those names, so they stay.
 """
 
 from typing import Any

@@ -1,7 +1,7 @@
 """With debug{launch-check}, a compile fails with 'Options were provided for inactive pipeline(s)'.
 
-The option is taken for those of a pass pipeline named 'debug'. Hand `debug{...}` back to the parser of compiler
-options, which knows it, from that of pipeline options.
+The DSL takes the option for those of a pass pipeline named 'debug'. This hands it back to the parser of compiler
+options, which knows it.
 """
 
 from cutlass_dsl_fixed.overlay import Original, wraps

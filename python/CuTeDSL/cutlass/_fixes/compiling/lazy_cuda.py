@@ -1,8 +1,7 @@
 """After a compile with --gpu-arch, a forked child gets error 3 from cuInit, which breaks data loaders.
 
-A compile for a stated arch leaves CUDA uninitialised, so the process may still fork.
-
-The DSL asks for this machine's GPU only to decide whether the result should be callable. Here it is made so anyway.
+The DSL initialises CUDA to ask for this machine's GPU, only to decide whether the result should be callable. Where the
+arch is stated, this makes the result callable without asking.
 """
 
 from collections.abc import Iterator

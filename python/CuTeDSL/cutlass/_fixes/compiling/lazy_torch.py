@@ -1,8 +1,8 @@
 """Where PyTorch is installed, a child forked after a TVM-FFI compile gets error 3 from cuInit. On older releases
 `import cutlass` is enough.
 
-The DSL imports tvm_ffi, which calls torch.cuda.is_available(). That initialises CUDA unless told to ask NVML. Leave
-CUDA uninitialised when the DSL imports `tvm_ffi`, whose import asks PyTorch whether there is a GPU.
+The DSL imports tvm_ffi, which calls torch.cuda.is_available(). That initialises CUDA, unless PyTorch is told to ask
+NVML, as it is here for the length of that import.
 """
 
 import os

@@ -1,8 +1,8 @@
 """After a failed compile, the next call of a @cute.jit function gets its options. Options from the environment pile up
 from one compile to the next.
 
-The options are stored on the DSL before the block that cleans up, and cute.compile's own are changed in place. A
-compile works on its own copy of the options, and takes that away again if it fails.
+The DSL stores the options before the block that cleans up, and changes those of `cute.compile` itself in place. With
+this fix, a compile works on its own copy, which is taken away again if it fails.
 """
 
 import contextlib

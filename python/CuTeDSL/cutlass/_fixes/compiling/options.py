@@ -1,7 +1,7 @@
 """An option object given as options= is dropped in silence, and so is cute.compile[...] beside a string or before a
 second pair of brackets.
 
-Join the options given in brackets and as `options=`. Each is honoured, or refused by name.
+This joins the options from all those places. Each is honoured, or refused by name.
 """
 
 import copy

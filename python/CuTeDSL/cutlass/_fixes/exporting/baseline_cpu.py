@@ -1,7 +1,6 @@
 """An exported object dies with SIGILL on a machine older than the one that built it.
 
-Both export paths default to the build machine's CPU. Build exported host code for the architecture's baseline, not for
-the CPU of the build machine.
+Both export paths default to the build machine's CPU. This builds host code for the architecture's baseline.
 """
 
 import os

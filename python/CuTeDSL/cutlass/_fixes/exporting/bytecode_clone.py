@@ -1,7 +1,6 @@
 """An export spends much of its time printing the module and parsing it back.
 
-The clone goes through text, in which the GPU binary is escaped byte by byte. Clone the module for export through
-bytecode, which carries the GPU binary as it is.
+The DSL clones the module through text, in which the GPU binary is escaped byte by byte. Bytecode carries it as it is.
 """
 
 from typing import Any

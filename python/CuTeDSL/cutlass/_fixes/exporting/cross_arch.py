@@ -1,8 +1,7 @@
 """export_to_c and dump_to_object fail with 'JIT session error: Symbols not found'.
 
-Load the runtime before an object dump, which resolves the object's symbols in this process.
-
-Building a JIT engine loads it as a side effect, and none is built for another machine's arch.
+An object dump resolves the object's symbols in this process, so the runtime must be loaded. Building a JIT engine loads
+it as a side effect, and none is built for another machine's arch. This loads it before the dump.
 """
 
 import ctypes

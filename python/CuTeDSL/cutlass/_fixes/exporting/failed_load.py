@@ -1,9 +1,8 @@
 """After one failed load, the next call of any TVM-FFI function that is not yet loaded never returns.
 
-Give each TVM-FFI function a loader of its own, since the runtime's keeps its lock when a load fails.
-
-It does what the runtime's does: one library for all devices, good if any device takes it, with its handle in `state`
-for the runtime to unload.
+The runtime's loader keeps its lock when a load fails, so each TVM-FFI function gets a loader of its own. That does what
+the runtime's does: it makes one library for all devices, which is good if any device takes it, and leaves the handle in
+`state` for the runtime to unload.
 """
 
 from typing import Any

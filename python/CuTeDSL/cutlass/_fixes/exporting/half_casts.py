@@ -1,10 +1,8 @@
 """Host code that casts to bfloat fails to link under GCC 12, to load, or to compile: __truncsfbf2 is undefined.
 
-Give host code that uses half or bfloat its own conversion routines.
-
-Without F16C or AVX-512, LLVM calls the compiler's support library for them. GCC has the half routines
-from version 12 and the bfloat ones from 13, and a JIT engine sees none. These are local to the object,
-so they neither clash with another object's nor replace the program's.
+Without F16C or AVX-512, LLVM calls the compiler's support library to convert half and bfloat. GCC has the half routines
+from version 12 and the bfloat ones from 13, and a JIT engine sees none. So host code gets routines of its own. They are
+local to the object, and neither clash with another object's nor replace the program's.
 """
 
 import re

@@ -1,6 +1,6 @@
 """With --with-tvm-ffi, aot_config's flags do not find libtvm_ffi, and a space in a path splits it.
 
-Only the runtime's folder is printed, and nothing is quoted. What aot_config prints links, and survives a shell.
+The DSL prints only the runtime's folder, and quotes nothing.
 """
 
 import shlex

@@ -1,8 +1,8 @@
 """load_module refuses a Path, a bare file name and libk.so.1, and crashes or misleads on another CPU's object, a
 truncated file or a mistyped name.
 
-The kind of file is taken from its suffix, and neither it nor a lookup is checked. Check a file before the loader gets
-it, and say why a function cannot be had.
+The DSL takes the kind of file from its suffix, and checks neither the file nor a look-up. This checks the file before
+the loader gets it, and says why a function cannot be had.
 """
 
 import ctypes

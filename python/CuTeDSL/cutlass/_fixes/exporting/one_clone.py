@@ -1,7 +1,6 @@
 """export_to_c clones the module twice.
 
-The header and the object each ask for their own copy. The header only reads its copy of the module, so the object is
-built from the same copy.
+The header and the object each ask for a copy. The header only reads its copy, so the object can be built from it.
 """
 
 from collections.abc import Iterator

@@ -1,9 +1,8 @@
 """load_module on a library that was rebuilt at the same path runs the old code.
 
-A rebuilt shared library never runs the code of the one that this process loaded before it.
-
-Under the same name the dynamic loader would answer with the old one, so it is refused. Under another, its calls to its
-own functions would reach the old one's, which the DSL made global, so an export binds those within the object.
+Under the same name, the dynamic loader answers with the library that it already holds, so that load is refused. Under
+another name, the new library's calls to its own functions would reach the old one's, which the DSL made global. So an
+export binds those calls within the object.
 """
 
 import contextlib

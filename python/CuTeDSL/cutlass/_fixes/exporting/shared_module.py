@@ -1,8 +1,7 @@
 """Two users of one exported object each load a module, and one's unload breaks the other's calls.
 
-Let all users of one exported object share one CUDA library, which the last to leave unloads.
-
 The object keeps its kernels' handles in globals, so with a library for each user, one's unload breaks the others.
+With this fix they share one library, which the last to leave unloads.
 Users may be in different plug-ins, so the object itself counts them. It gains no symbol for that: `cuda_init` takes a
 request in the place where it would put a new library. A request is two pointers.
 

@@ -1,8 +1,7 @@
 """Linking fails with an undefined reference to CuteDSLRT_TVMFFISetRaisedCudaError.
 
-Give exported TVM-FFI objects their own copies of the two error reporters that the static runtime lacks.
-
-The kind and the text are those of the shared runtime, since the DSL's Python parses them.
+The static runtime lacks two error reporters, so exported TVM-FFI objects get their own. The kind and the text of the
+errors are those of the shared runtime, since the DSL's Python parses them.
 """
 
 import re

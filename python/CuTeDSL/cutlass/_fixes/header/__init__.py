@@ -1,1 +1,1 @@
-"""One description of the C parameters, and the text made from it."""
+"""The C header that an export writes."""

@@ -1,8 +1,8 @@
 """With 32-bit strides, 64-bit shapes or a tuple of integers, the kernel gets other values than C sent, and the call
 returns 0.
 
-The header generator ignores the width of each SymInt, and takes all Python integers for static. Declare tensors,
-sequences and structs as the object reads them.
+The DSL's header generator ignores the width of each SymInt, and takes all Python integers for static. This declares
+tensors, sequences and structs as the object reads them.
 """
 
 from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer

@@ -1,9 +1,7 @@
 """The header does not compile for a file named 'scale-f32', or a constant such as 1e+30.
 
-C names for exports whose own names are not identifiers.
-
-The file name becomes the prefix, and values such as 1e+30 end up in the function's name. The object keeps
-its symbols, by which loaders find it, and gains C-named functions that forward to those the header calls.
+The file name becomes the prefix, and constants end up in the function's name. The object keeps those symbols, by which
+loaders find it. It gains functions with C names that forward to them, and the header calls these.
 """
 
 import re

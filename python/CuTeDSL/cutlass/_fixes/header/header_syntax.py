@@ -1,7 +1,8 @@
 """The header does not compile, or is refused, for a bfloat or Python scalar, a parameter named like a keyword or 'ret',
 no parameters, or no kernel.
 
-Names and annotations go into a fixed template unchecked. Every signature gets a header that compiles as C and as C++.
+The DSL puts names and annotations into a fixed template unchecked. With this fix, every signature gets a header that
+compiles as C and as C++.
 """
 
 import dataclasses

@@ -1,7 +1,6 @@
 """A C caller cannot tell that loading the kernels failed.
 
-The generated function prints the error and returns void. `<prefix>_Kernel_Module_Load` returns the CUDA status, as well
-as reporting it through the header's macro.
+The DSL's `<prefix>_Kernel_Module_Load` only prints an error. Ours returns the CUDA status as well.
 """
 
 from cutlass_dsl_fixed.dsl import targets

@@ -1,7 +1,6 @@
 """`not` of a reduction that gives 4 is true.
 
-For a bare MLIR value, it flips the lowest bit. `not` gives the truth value of a bare MLIR value, such as `reduce` and
-`select_` return.
+`reduce` and `select_` return a bare MLIR value, of which the DSL's `not` flips the lowest bit.
 """
 
 from typing import Any

@@ -1,7 +1,6 @@
 """1.999 arrives as 1.992 in a `BFloat16` parameter, where PyTorch gives 2.
 
-The low half of the 32-bit float is cut off. A bfloat argument is rounded to nearest even, by way of a 32-bit float, as
-PyTorch rounds it.
+The DSL cuts off the low half of a 32-bit float. This rounds it to nearest even, as PyTorch does.
 """
 
 import ctypes

@@ -1,7 +1,5 @@
 """The left side of `and` or `or` runs twice or more, so `if atomic_add(...) == 0 and ...` adds twice.
 
-Each operand of `and` and `or` is evaluated once.
-
 The DSL writes `a and b` as a conditional expression with `a` in its test and in both of its arms. Here the test
 leaves the value in a slot, and the arm takes it out before anything else runs. Unlike a lambda or a temporary name,
 that is allowed in every place where an expression is, and means the same there.

@@ -1,10 +1,8 @@
 """Under `from cutlass.cute import jit`, or any other name for `jit` or `kernel`, a dynamic `if` is refused. 4.9.0 knows
 a module's own names, but no others.
 
-`jit` and `kernel` work under any name.
-
-The DSL looks in the source for their spelling. But only they send a function to the preprocessor, so one that gets
-there from a decorator has been through one of them.
+The DSL looks in the source for the spelling `jit` or `kernel`. But only those two send a function to the preprocessor,
+so a decorated function that gets there has been through one of them.
 """
 
 import ast

@@ -1,10 +1,9 @@
 """A file that is edited after its import has its new text compiled, or that of whichever function is now on the same
 line.
 
-A jit function runs as it was imported. The DSL reads its source at the first call, which may be hours later.
-
-The lines of its file are kept when it is decorated. A function inside another is decorated late itself, so there the
-lines must compile to the code that Python holds.
+The DSL reads a function's source at the first call, which may be hours after the import. This keeps the lines of its
+file when it is decorated. A function inside another is decorated late itself, so there the lines must compile to the
+code that Python holds.
 """
 
 import functools

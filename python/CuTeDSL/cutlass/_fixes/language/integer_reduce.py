@@ -1,6 +1,6 @@
 """`reduce` with MAX or MIN fails for integers.
 
-`reduce` compares integers as integers. The DSL asks for the float kinds of MAX and MIN, which MLIR refuses.
+The DSL asks for the float kinds of MAX and MIN whatever the type, and MLIR refuses those for integers.
 """
 
 from typing import Any

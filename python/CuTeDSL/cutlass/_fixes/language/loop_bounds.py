@@ -1,8 +1,7 @@
 """A loop whose unsigned bound has its top bit set runs no steps, or the wrong ones.
 
-A loop with unsigned bounds counts as Python does.
-
-The DSL hands MLIR the bounds' bits, which it compares as signed. This notes them for the pass of `unsigned-operators`.
+The DSL hands MLIR the bounds' bits, which it compares as signed. This notes unsigned bounds in the trace, and the fix
+`unsigned-operators` then makes the loop count as Python does.
 """
 
 import ast

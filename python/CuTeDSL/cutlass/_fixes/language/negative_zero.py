@@ -1,6 +1,6 @@
 """Where a function uses both 0.0 and -0.0, the second becomes the first.
 
-The constants 0.0 and -0.0 stay apart. They are equal, so the DSL's cache of constants gives one for the other.
+The two are equal, so the DSL's cache of constants gives one for the other.
 """
 
 import math

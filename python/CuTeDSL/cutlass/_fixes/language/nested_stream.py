@@ -1,7 +1,6 @@
 """With TVM-FFI, a function that takes the environment's stream is refused if its only tensors are inside tuples.
 
-The search for a tensor that names the device looks at the top level only. With TVM-FFI, a tensor inside a tuple tells
-the device whose stream the environment should give.
+The DSL's search for a tensor that names the device looks only at the top level of the arguments.
 """
 
 from collections.abc import Iterator

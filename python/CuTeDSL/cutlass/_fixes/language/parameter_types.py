@@ -1,8 +1,7 @@
 """A `Uint32` parameter that is given a Python int is signed inside the function.
 
-A parameter that is annotated as unsigned is read as unsigned, whatever was passed for it.
-
-The DSL takes a Python int for signed. The parameter keeps that type, and is noted for the pass of `unsigned-operators`.
+The DSL takes a Python int for signed, whatever the annotation. The parameter keeps that type. This notes it in the
+trace, and the fix `unsigned-operators` then reads it by its true value.
 """
 
 import inspect

@@ -1,8 +1,8 @@
 """Under `from __future__ import annotations`, structs are refused, and so are signatures with local names or with names
 that only a type checker imports.
 
-Structs take the annotations' text for types, and signatures evaluate it among the module's names only. Structs and
-signatures work under `from __future__ import annotations`.
+The DSL's structs take the annotations' text for types, and its signatures evaluate that text among the module's names
+only.
 """
 
 import contextlib

@@ -1,8 +1,7 @@
 """A jit function that takes a named tuple with a Python number in it ends in StopIteration.
 
-A Python number in a named tuple is a constant of the host function.
-
-The DSL gives the function no parameter for it, and then hands it the next argument's.
+The DSL gives the host function no parameter for such a number, and then hands it the next argument's. With this fix the
+number is a constant of the function.
 """
 
 from typing import Any

@@ -1,7 +1,6 @@
 """A method with a comment or a line of a string in the first column is refused.
 
-The source is dedented by the margin that all of its lines share. An indented function may hold a comment, a string or a
-continued line that starts further left than it does.
+The DSL dedents the source by the margin that all of its lines share, which such a line makes too small.
 """
 
 import ast

@@ -1,9 +1,8 @@
 """200 in a `Uint8` tensor reads as -56 through most views, partitions and iterators.
 
-An element is read as unsigned through every view, partition and iterator of an unsigned tensor.
-
-MLIR's integers have no sign, and the DSL makes each view from an MLIR value alone, so it takes the view for signed.
-The view keeps that type. This notes where unsigned memory starts, for the pass of `unsigned-operators`.
+MLIR's integers have no sign, and the DSL makes each view from an MLIR value alone, so it takes the view for signed. The
+view keeps that type. This notes in the trace where unsigned memory starts, and the fix `unsigned-operators` then reads
+its elements by their true value.
 """
 
 import sys

@@ -1,8 +1,8 @@
 """A 64-bit extent of 5,000,000,000 reads as 705,032,704 from `shape`.
 
-A 64-bit extent is exact where it is widened, and a call is refused where it is used as 32 bits and does not fit.
-
-The native code that unpacks a tuple casts each number to Int32. It stays an Int32, and a pass mends its uses.
+The native code that unpacks a shape casts each extent to Int32. It stays an Int32, and this notes the cut in the trace.
+A pass then makes the extent exact where the program widens it. Where the program uses it as 32 bits, the pass adds a
+check that refuses the call if it does not fit.
 """
 
 from typing import Any

@@ -1,8 +1,7 @@
 """A compile ends a program that was started with '-d cuda' or '-h node7'.
 
-Show the DSL's command-line parser its own flag alone.
-
-It reads the host program's sys.argv, where argparse takes `-d` for an abbreviation and `-h` for a call for help.
+The DSL parses the program's sys.argv, where argparse takes `-d` for short for `-diagnostic`, and `-h` for a call for
+help. This shows its parser its own flag alone.
 """
 
 import argparse

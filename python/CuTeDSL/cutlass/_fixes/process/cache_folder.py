@@ -1,7 +1,7 @@
 """Another machine's CUTE_DSL_CACHE_DIR or TMPDIR, or a read-only disk, fails the call after the compile has succeeded.
 
-The folder is made outside the block that handles write errors. A cache folder that cannot be written costs one warning,
-and the compile goes on.
+The DSL makes its cache folder outside the block that handles write errors. With this fix, a folder that cannot be
+written costs one warning, and the compile goes on.
 """
 
 import os

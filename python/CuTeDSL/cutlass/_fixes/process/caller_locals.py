@@ -1,8 +1,7 @@
 """@cute.kernel, and so `import cutlass.cute`, keep their caller's locals alive, which are often GPU tensors.
 
-Keep the decorators from holding on to their caller's frame, and with it to every local up the stack.
-
-They store their own frame in a local, which makes a cycle, and a decorator with arguments stores the caller's.
+The decorators store their own frame in a local, which makes a cycle that holds every frame up the stack. A decorator
+with arguments also stores the caller's frame.
 """
 
 import inspect

@@ -1,8 +1,7 @@
 """Each dropped compile keeps its MLIR context, which an autotuner feels.
 
-Free what a dropped compile leaves in the DSL's tables. None of it is GPU code, which is unloaded as on stock.
-
-The caches of IR values never hit after their compile, and each entry keeps a whole MLIR context.
+The DSL's caches of IR values never hit after their compile, and each entry keeps a whole context. This empties them. It
+frees no GPU code, which is unloaded as on stock.
 """
 
 import weakref

@@ -1,7 +1,7 @@
 """A crash reporter never sees a DSL error, and up to 4.7.1 an error ends an interactive session.
 
-The DSL's hook prints its own errors and exits, without calling the hook that it replaced. Hand the DSL's errors to the
-program's own sys.excepthook, and leave it to Python to end the process.
+The DSL's hook prints its own errors and exits, without calling the hook that it replaced. This hands them to the
+program's own sys.excepthook, and leaves it to Python to end the process.
 """
 
 import contextlib

@@ -1,7 +1,6 @@
-"""The child hangs in its first compile, or takes over the other thread's options.
+"""A child that is forked while another thread compiles hangs in its first compile, or takes over that thread's options.
 
-It inherits the lock and the state of a compile that nobody will finish. Make a fork wait for another thread's compile,
-so that the child inherits neither its lock nor its state.
+It inherits the lock and the state of a compile that nobody will finish. So a fork waits for the compile to end.
 """
 
 import functools

@@ -1,7 +1,6 @@
 """`import cutlass` spends part of its time in collections that find next to nothing.
 
-It makes hundreds of thousands of lasting objects while the collector runs. Spare the import the collections that find
-next to no garbage.
+The import makes hundreds of thousands of lasting objects. This pauses the collector for its length.
 """
 
 import gc

@@ -1,7 +1,6 @@
 """After `import cutlass`, `import utils`, `import common` and even `import torch` may find the DSL's modules.
 
-The compiler's module appends its own folder to sys.path. Take the DSL's own folder off sys.path again, where its
-modules would pass for `utils`, `common` or `torch`.
+The compiler's module appends its own folder to sys.path. This takes it off again.
 """
 
 import sys

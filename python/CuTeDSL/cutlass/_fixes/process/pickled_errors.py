@@ -1,6 +1,7 @@
 """A worker's CUDA error breaks a ProcessPoolExecutor and hangs a Pool, where it should reach the parent.
 
-Pickle the DSL's errors by their text and attributes. Their constructors do not take their `args` back.
+The constructors of the DSL's errors do not take their `args` back, so they cannot be unpickled. This pickles them by
+their text and attributes.
 """
 
 import copyreg

@@ -1,8 +1,7 @@
 """After an export, a SIGUSR1 checkpoint handler no longer runs.
 
-Put back the signal handlers that LLVM takes over when it opens an object file for writing.
-
-It works through libc, since Python's `signal` serves the main thread only and cannot see native handlers.
+LLVM takes over the signal handlers when it opens an object file for writing. This puts them back. It works through
+libc, since Python's `signal` serves the main thread only and cannot see native handlers.
 """
 
 import ctypes

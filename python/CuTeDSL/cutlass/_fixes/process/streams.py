@@ -1,8 +1,6 @@
 """What other threads print during a compile is held back, and lost if the compile fails.
 
-Leave sys.stdout and sys.stderr to the program while the compiler runs.
-
-The DSL swaps them for buffers, which catch what other threads print and are thrown away if the compile fails.
+While the compiler runs, the DSL swaps sys.stdout and sys.stderr for buffers. This puts the program's own back.
 """
 
 import sys

@@ -1,8 +1,7 @@
 """Threads that compile or call @cute.jit functions together fail or get each other's options.
 
-One thread traces at a time: the DSL keeps the state of a compile on an object that all threads share.
-
-Calls of compiled functions do not pass through here.
+The DSL keeps the state of a compile on an object that all threads share, so this lets one thread trace at a time. Calls
+of compiled functions do not pass through here.
 """
 
 from collections.abc import Iterator

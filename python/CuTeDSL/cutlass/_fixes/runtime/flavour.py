@@ -1,10 +1,8 @@
 """Importing writes a machine-local path into CUTE_DSL_LIBS (4.6.0 to 4.6.2, 4.7.0), which Slurm forwards. A wheel left
 from an older release is loaded, and the flavour cannot be chosen.
 
-Choose the CUDA flavour and load its compiler, ahead of the DSL's own selector.
-
-That selector writes CUTE_DSL_LIBS on some releases, and loads a wheel left from another release on all.
-It does nothing when the compiler is already in sys.modules.
+The DSL's selector of the native compiler does nothing when one is already in sys.modules. So this chooses the CUDA
+flavour and loads its compiler first.
 """
 
 import sys

@@ -1,8 +1,8 @@
 """A stale, quoted, empty or damaged entry of CUTE_DSL_LIBS ends the job, and another install's runtime is used
 silently.
 
-The variable is taken whole and unchecked, and it switches discovery off. Feed every reader of CUTE_DSL_LIBS from the
-resolver.
+The DSL takes the variable whole and unchecked, and does not look for its own runtime once it is set. This gives every
+reader of the variable the usable entries, with exactly one runtime.
 """
 
 import functools
