@@ -100,7 +100,7 @@ def test_libraries_files_of_options_and_our_version_are_in_the_key():
         from cutlass_dsl_fixed.cache import key as cache_key
 
         def key(pipeline="""passes{link-libraries='a b.bc' ptx-options='--options-file "my options"'}"""):
-            return cache_key.traced_key(module, pipeline).digits
+            return cache_key.traced_key(module, pipeline).digest
 
         module, keys = k.cute.compile(k.host_only, 0, options=k.PLAIN).ir_module, []
         Path("my options").touch()

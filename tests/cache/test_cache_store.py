@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cutlass_dsl_fixed.aot.parts import Parts
 from cutlass_dsl_fixed.cache import problems
 from cutlass_dsl_fixed.cache.folders import Folders
-from cutlass_dsl_fixed.cache.store import HOST, MODULE, RECORD, CacheSettingError, Store, size_limit
+from cutlass_dsl_fixed.cache.settings import CacheSettingError, size_limit
+from cutlass_dsl_fixed.cache.store import HOST, MODULE, RECORD, Store
 from harness import cli, contents
 
 pytestmark = pytest.mark.once
@@ -47,6 +49,17 @@ def test_a_damaged_entry_is_a_miss(kind, payload, position, flipped_bits):
     content[position] ^= flipped_bits
     entry(A, kind).write_bytes(content if flipped_bits else content[:position])
     assert Store().get(A, kind) is None
+
+
+def test_entries_and_parts_are_in_format_2():
+    Store().put(A, b"code")
+    Parts(Path("out"), "demo", is_writable=True).put(A, b"code")
+    for path, noun, label in [
+        (Path(Store().folder, f"v2/{A}.v2.module"), "cache", f"{A}.module"),
+        (Path(f"out/demo.parts/{A}.part"), "part", A),
+    ]:
+        checksum = hashlib.sha256(f"{label}code".encode()).digest()
+        assert path.read_bytes() == f"cutlass-dsl-fixed {noun} 2\n".encode() + checksum + b"code"
 
 
 @pytest.mark.parametrize("other", [(B, MODULE), (A, HOST)])
@@ -166,9 +179,12 @@ def test_info_and_clear_touch_our_entries_alone(monkeypatch):
     for kind in KINDS:
         Folders().put(A, kind, b"code")
     put_in_format_1(A, b"code")
+    later = Path(Store().folder, "v30", f"{A}.v30.new_kind")
+    later.parent.mkdir()
+    later.touch()
     others = [Path("shared/cute_dsl_1.mlir").absolute(), entry(A).with_name("notes.txt")]
     for path in others:
         path.touch()
-    assert "entries  4" in cli("cache", "info").stdout
+    assert "entries  5" in cli("cache", "info").stdout
     cli("cache", "clear")
     assert sorted(path for path in Path.cwd().rglob("*") if path.is_file()) == sorted(others)

@@ -5,15 +5,15 @@ import pytest
 from harness import fresh
 
 STEPS = [
-    "attempt.Folders",
+    "cached_compile.Folders",
     "folders.Store.read",
     "folders.Store.put",
     "folders.Store.account_for",
     "pass_results.traced_key",
     "host_code.host_cpu",
-    "host_code._keep_the_code",
+    "host_code.code_of",
     "log.append",
-    "direct.sources.remember",
+    "sources.remember",
     "direct.trace.obstacle",
     "direct.trace.Trace",
     "direct.lookup.Lookup._keep",

@@ -1,16 +1,16 @@
 """What shards leave in the output folder for the link: the result of the compiler's passes, by traced program."""
 
 import contextlib
-import hashlib
-import os
 import re
 import shutil
 from pathlib import Path
 
+from ..cache import sealed_files
+from ..util.whole_files import SCRATCH_PREFIX
 from .errors import BuildError
 
 PART_FORMAT = 2
-_MAGIC = f"cutlass-dsl-fixed part {PART_FORMAT}\n".encode()
+_FORMAT = sealed_files.Format("part", PART_FORMAT)
 
 
 def parse_shard(shard: str) -> tuple[int, int]:
@@ -28,38 +28,33 @@ class Parts:
         self.folder = out / f"{library}.parts"
         self.has_served = False
         self._is_writable = is_writable
-        # The second and third are format 1 and what a kill left of it.
-        self._ours = re.compile(rf"[0-9a-f]{{64}}\.part(\.\w+\.tmp)?|{library}__\w+__sm_\w+\.json|\.export-\w{{8}}")
+        # A part of any format is named after what it was compiled from: a traced program, or an export and its arch.
+        self._key_pattern = rf"{sealed_files.DIGEST}|{re.escape(library)}__\w+__sm_\w+"
         if is_writable and self.folder.is_symlink():
             raise BuildError(f"{self.folder} is a link, and a build writes through none. Remove it.")
 
     def get(self, key: str) -> bytes | None:
-        try:
-            content = (self.folder / f"{key}.part").read_bytes()
-        except OSError:
-            return None
-        payload = content[len(_seal(key, b"")) :]
-        self.has_served = content.startswith(_seal(key, payload))
-        return payload if self.has_served else None
+        payload = None
+        with contextlib.suppress(OSError):
+            payload = _FORMAT.read(self._path(key), key)
+        self.has_served = payload is not None
+        return payload
 
     def put(self, key: str, payload: bytes) -> None:
         self.has_served = False
         if self._is_writable:
             self.folder.mkdir(parents=True, exist_ok=True)
-            unfinished = self.folder / f"{key}.part.{os.urandom(8).hex()}.tmp"
-            try:
-                unfinished.write_bytes(_seal(key, payload) + payload)
-                unfinished.replace(self.folder / f"{key}.part")
-            finally:
-                unfinished.unlink(missing_ok=True)
+            _FORMAT.write(self._path(key), key, payload)
 
     def clear(self) -> None:
+        """Removes the parts and what killed writers left, then the folder unless it holds something else."""
+        if self.folder.is_symlink():
+            return
         with contextlib.suppress(OSError):
-            for path in () if self.folder.is_symlink() else self.folder.iterdir():
-                if self._ours.fullmatch(path.name):
-                    (shutil.rmtree if path.is_dir() else os.unlink)(path)
+            sealed_files.remove(path for path, _ in sealed_files.listed(str(self.folder), self._key_pattern))
+            for scratch in self.folder.glob(f"{SCRATCH_PREFIX}????????"):
+                shutil.rmtree(scratch)
             self.folder.rmdir()
 
-
-def _seal(key: str, payload: bytes) -> bytes:
-    return _MAGIC + hashlib.sha256(key.encode() + payload).digest()
+    def _path(self, key: str) -> str:
+        return str(self.folder / f"{key}.part")

@@ -1,4 +1,4 @@
-"""The compile cache. It wraps upstream as a fix does, but is a feature and has no patch."""
+"""The compile cache. cached_compile.py has its steps, which the fix compile-cache calls."""
 
 
 def is_in_use() -> bool:

@@ -9,7 +9,7 @@ from .settings import SWITCH
 
 @contextlib.contextmanager
 def tolerated(reasons: list[str] | None = None) -> Iterator[None]:
-    """Round work of the cache's own, never round the DSL's. What follows must do without that work."""
+    """Turns an error into one warning. Only for the cache's own work, which a compile can do without."""
     try:
         yield
     except Exception as error:

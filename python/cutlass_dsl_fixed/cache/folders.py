@@ -41,13 +41,14 @@ class Folders:
 
 
 def fault_of(layer: Store) -> str | None:
+    """Why this layer cannot be used, as a message."""
     if folder := layer.open_to_all():
         return (
             f"any user can write to {folder}, so that layer of the compile cache is not used. "
             f"Close it with chmod o-w, or take it out of {LAYERS_VARIABLE}."
         )
     try:
-        # A folder of format 1 alone has nothing to give, but is no fault.
+        # A layer with no entries of this format has nothing to give, but is no fault.
         os.stat(os.path.join(layer.entries if os.path.isdir(layer.entries) else layer.folder, os.curdir))
     except OSError as error:
         return _unreadable(layer, error)

@@ -6,17 +6,15 @@ import functools
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..dsl import host_ir
-from .attempt import Attempt
+from .entries import Entries
 from .key import compiler_digest, digest_of
-from .modules import is_tvm_ffi_hook
 from .store import HOST
 
 _CPU_FIELD = re.compile(rb"^(?:vendor_id|cpu family|model|stepping|flags|Features|CPU \w+)\s*:.*", re.MULTILINE)
 _AT_HWCAP = 16
-_NONE_YET = "no host code for this CPU"
 
 
 @functools.cache
@@ -32,56 +30,36 @@ def host_cpu() -> bytes:
     return repr((os.uname().machine, fields, features)).encode()
 
 
-def _key(module: Any, way: object, attempt: Attempt) -> str | None:
-    with attempt.may_fail():
-        return digest_of([host_ir.bytecode(module), compiler_digest(), host_cpu(), repr(way).encode()])
-    return None
+class HostCode(NamedTuple):
+    key: str | None = None  # None if it could not be made.
+    code: bytes | None = None  # An object file.
+    loaded: Any = None  # An engine that has accepted that file.
 
 
-def engine_for(compiler: Any, module: Any, way: int, libraries: Any, build: Callable[[], Any], attempt: Attempt) -> Any:
-    """In place of the engine that `build` would make."""
-    if getattr(compiler, "_jit_engine_factory", None):
-        return build()  # That goes through `object_for`.
-    if is_tvm_ffi_hook(compiler._post_compile_hook):
-        # The DSL drops this engine for one that goes through `object_for`. It serves only to explain a failure.
-        return build() if attempt.word == "miss" else StoredEngine(None, build)
-    if not (key := _key(module, way, attempt)):
-        return build()
-    if loaded := _loaded(attempt.get(key, HOST), libraries, attempt):
-        return StoredEngine(loaded, build)
-    engine = build()
-    attempt.reasons += [_NONE_YET] * (attempt.word != "miss")
-    # The engine makes its code on the first look-up.
-    attempt.on_success.append(lambda _: _keep_the_code(engine, key, attempt))
-    return engine
+def look_up(entries: Entries, module: Any, options: object, libraries: Any = ()) -> HostCode:
+    """options: all else that the DSL makes the code from, such as the level of optimisation."""
+    key = code = loaded = None
+    with entries.may_fail():
+        key = digest_of([host_ir.bytecode(module), compiler_digest(), host_cpu(), repr(options).encode()])
+        if code := entries.get(key, HOST):
+            from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
+
+            with contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
+                loaded = BinaryExecutionEngine(code, list(libraries), True)
+    return HostCode(key, code, loaded)
 
 
-def _loaded(code: bytes | None, libraries: Any, attempt: Attempt) -> Any:
-    with attempt.may_fail(), contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
-        from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
-
-        return BinaryExecutionEngine(code, list(libraries), True) if code else None
-    return None
+def store(entries: Entries, key: str, code: bytes) -> None:
+    if code:
+        entries.put(key, code, HOST)
 
 
-def _keep_the_code(engine: Any, key: str, attempt: Attempt) -> None:
+def code_of(engine: Any) -> bytes:
+    """The object file that a JIT engine has made."""
     # Python builds for old systems, such as conda's, have no os.memfd_create.
     with open(ctypes.CDLL(None).memfd_create(b"host-code", 1), "rb") as file:  # 1 is MFD_CLOEXEC.
         engine.dump_to_object_file(f"/proc/self/fd/{file.fileno()}")
-        if code := file.read():
-            attempt.put(key, code, HOST)
-
-
-def object_for(module: Any, export: Callable[..., bytes], options: dict[str, Any], attempt: Attempt) -> bytes:
-    if not (key := _key(module, options, attempt)):
-        return export(module, **options)
-    code = attempt.get(key, HOST)
-    # The DSL loads it later, when a refusal would fail the compile.
-    if not (code and _loaded(code, (), attempt)):
-        code = export(module, **options)
-        attempt.reasons += [_NONE_YET] * (attempt.word != "miss")
-        attempt.put(key, code, HOST)
-    return code
+        return file.read()
 
 
 class StoredEngine:

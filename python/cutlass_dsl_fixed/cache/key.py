@@ -3,8 +3,6 @@
 The key holds the traced program, not its source: tracing reads globals, closures and the environment.
 """
 
-import base64
-import contextlib
 import functools
 import hashlib
 import os
@@ -14,7 +12,8 @@ from typing import Any, NamedTuple
 
 from .. import __version__
 from ..dsl import host_ir
-from ..install.installation import ROOT_NAME, Installation, flavour_of, loaded_compiler
+from ..install.installation import Installation, flavour_of, loaded_compiler
+from ..install.records import recorded_files
 from . import option_files
 
 # The variables that the native compiler reads, and their families. It holds its own ptxas and libdevice, so the
@@ -33,8 +32,8 @@ class NoKeyError(Exception):
 
 
 class TracedKey(NamedTuple):
-    digits: str
-    files: dict[str, bytes]  # The digests of those that went into it.
+    digest: str
+    files: dict[str, bytes]  # By path, the digests of the files that went into it.
 
 
 def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> TracedKey:
@@ -54,18 +53,29 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
     return TracedKey(digest_of([program, compiler, *(files[path] for path in linked + named), *settings]), files)
 
 
+def dsl_objects() -> list[Any]:
+    from cutlass.cutlass_dsl import CuTeDSL
+
+    return [*CuTeDSL._instances.values()] or [CuTeDSL._get_dsl()]
+
+
+def checks_launches() -> bool:
+    """Those checks are added after the passes, and quote the files and lines of the launches."""
+    return any(getattr(dsl.compile_options, "debug_launch_check", False) for dsl in dsl_objects())
+
+
 def keeps_places(pipeline: str) -> bool:
     """Whether the files and lines that every traced program holds can get into the compiled one."""
     return "preserve-line-info=false" not in pipeline or bool(_KEEPS_PLACES.search(pipeline))
 
 
 def in_one_spelling(pipeline: str) -> str:
-    """The DSL always appends the arch, and has it once more if an option gave it."""
+    """Evens out spaces, and drops the copy of the arch that an option adds. The DSL always appends another."""
     return " ".join(re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", re.sub(r"cubin-chip='\w+'", "", pipeline)))
 
 
 def _bytecode(module: Any, *, with_places: bool) -> bytes:
-    """A linked library counts by its contents, wherever it lies."""
+    """Without the paths of linked libraries, since the key holds their contents."""
     from cutlass._mlir.passmanager import PassManager
 
     copy = module.operation.clone(ip=False).operation
@@ -86,24 +96,10 @@ def compiler_variables() -> list[str]:
 @functools.cache
 def compiler_digest() -> bytes:
     """Settled once: the process keeps the compiler that it loaded, whatever happens to the file."""
-    return _recorded_digest(loaded_compiler()) or file_digest(loaded_compiler())
-
-
-def record_of(installation: Installation, wheel: str) -> str:
-    """The path of the RECORD of one of NVIDIA's -libs wheels."""
-    site = os.path.dirname(installation.root or "")
-    return f"{site}/{ROOT_NAME}_libs_{wheel}-{installation.release}.dist-info/RECORD"
-
-
-def _recorded_digest(path: str) -> bytes | None:
-    """The SHA-256 in its wheel's RECORD, if the file is as it was installed. That spares reading 190 MB."""
-    record, status = record_of(Installation.imported(), f"cu{flavour_of(path)}"), os.stat(path)
-    row = rf"/{re.escape(os.path.basename(path))},sha256=([\w-]{{43}}),{status.st_size}$"
-    with contextlib.suppress(OSError), open(record, encoding="utf-8") as file:
-        found = re.search(row, file.read(), re.MULTILINE)
-        if found and status.st_mtime_ns <= os.stat(record).st_mtime_ns:
-            return base64.urlsafe_b64decode(f"{found[1]}=")
-    return None
+    path = os.path.abspath(loaded_compiler())
+    recorded = recorded_files(Installation.imported(), f"nvidia-cutlass-dsl-libs-cu{flavour_of(path)}").get(path)
+    # The wheel's digest spares reading 190 MB.
+    return recorded.sha256 if recorded and recorded.looks_untouched(os.stat(path)) else file_digest(path)
 
 
 def file_digest(path: str) -> bytes:

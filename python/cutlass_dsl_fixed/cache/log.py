@@ -4,13 +4,14 @@ import os
 
 from ..util.messages import warn_once
 from ..util.settings import setting
+from .outcomes import Outcome
 from .settings import LOG_VARIABLE
 
 
-def append(word: str, function: str, seconds: float, reason: str) -> None:
+def append(outcome: Outcome, function: str, seconds: float, reason: str) -> None:
     """One write to a file that is open for appending, so the lines of many processes stay whole."""
     if path := os.path.expanduser(setting(LOG_VARIABLE)):
-        line = " ".join(f"{word} {function} {seconds * 1000:.1f}ms {reason}".split())
+        line = " ".join(f"{outcome.value} {function} {seconds * 1000:.1f}ms {reason}".split())
         try:
             with open(path, "ab", buffering=0) as file:
                 file.write(f"{line}\n".encode(errors="backslashreplace"))

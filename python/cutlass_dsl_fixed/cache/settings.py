@@ -9,8 +9,10 @@ SIZE_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_SIZE"
 LAYERS_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_LAYERS"
 LOG_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_LOG"
 DEFAULT_LIMIT = 2**30
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 OFF, TRACED, DIRECT, VERIFY = "off", "on", "direct", "verify"
+DIRECT_LEVELS = (DIRECT, VERIFY)  # Those that need the package `direct`.
 _LEVELS = {
     **dict.fromkeys(("0", "off", "no", "false", ""), OFF),
     **dict.fromkeys(("1", "on", "yes", "true"), TRACED),
@@ -41,7 +43,7 @@ def size_limit() -> int:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)(?:i?b)?", text.lower())
     if not found:
         raise CacheSettingError(f"{SIZE_VARIABLE}={text!r} is not a size. Write it as 500M or 2G.")
-    return int(float(found[1]) * (1 << 10 * " kmgt".index(found[2] or " ")))
+    return int(float(found[1]) * _UNITS[found[2]])
 
 
 def layers() -> list[str]:

@@ -1,27 +1,20 @@
-"""The compile cache on disk: one checksummed file an entry, in a folder that many machines may share.
-
-Writers rename whole files into place and readers check them, so nothing needs a lock. docs/cache.md has the format.
-"""
+"""One folder of the compile cache, which many machines may share. docs/cache.md has the format."""
 
 import contextlib
-import hashlib
 import os
 import re
 import stat
 import time
-from collections.abc import Iterator
 
 from ..util.settings import setting
-from .settings import DEFAULT_LIMIT, SIZE_VARIABLE, SWITCH, CacheSettingError, is_on, size_limit
+from ..util.whole_files import UNFINISHED_SUFFIX
+from .sealed_files import File, Format, listed, remove
 from .usage import Usage
-
-__all__ = ["DEFAULT_LIMIT", "SIZE_VARIABLE", "SWITCH", "CacheSettingError", "Store", "is_on", "size_limit"]
 
 MODULE, HOST, RECORD = "module", "host", "direct"
 
 _VERSION = 2
-_MAGIC = f"cutlass-dsl-fixed cache {_VERSION}\n".encode()
-_OUR_FILE = re.compile(rf"[0-9a-f]{{64}}\.v\d+\.({MODULE}|{HOST}|{RECORD})(\.[0-9a-f]{{16}}\.tmp)?")
+_FORMAT = Format("cache", _VERSION)
 _ABANDONED_AFTER_SECONDS = 3600
 # A full cache is trimmed this far below its limit, so that the next misses need not list it again.
 _HEADROOM = 0.1
@@ -65,15 +58,10 @@ class Store:
 
     def read(self, key: str, kind: str = MODULE) -> bytes | None:
         """Writes nothing. None for an entry that is missing or damaged; other failures are raised."""
-        try:
-            with open(self.path(key, kind), "rb", buffering=0) as file:
-                content = file.read()
-        except FileNotFoundError:
-            return None
-        payload = content[len(_seal(key, kind, b"")) :]
-        return payload if content.startswith(_seal(key, kind, payload)) else None
+        return _FORMAT.read(self.path(key, kind), f"{key}.{kind}")
 
     def get(self, key: str, kind: str = MODULE) -> bytes | None:
+        """Also marks the entry as just used."""
         payload = None
         with contextlib.suppress(OSError):  # A read-only cache still serves.
             if (payload := self.read(key, kind)) is not None:
@@ -81,30 +69,16 @@ class Store:
         return payload
 
     def put(self, key: str, payload: bytes, kind: str = MODULE) -> None:
-        with self._written(key, kind, _seal(key, kind, payload) + payload) as unfinished:
-            os.replace(unfinished, self.path(key, kind))
+        mode = self._make_folders() & 0o664
+        _FORMAT.write(self.path(key, kind), f"{key}.{kind}", payload, self._unfinished, mode)
 
     def try_a_write(self) -> None:
-        with self._written("0" * 64, MODULE, _MAGIC):
-            pass
-
-    @contextlib.contextmanager
-    def _written(self, key: str, kind: str, content: bytes) -> Iterator[str]:
-        mode = self._make_folders()
-        name = f"{os.path.basename(self.path(key, kind))}.{os.urandom(8).hex()}.tmp"
-        unfinished = os.path.join(self._unfinished, name)
-        try:
-            with open(unfinished, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                with contextlib.suppress(OSError):
-                    os.fchmod(file.fileno(), mode & 0o664)
-                file.write(content)
-            yield unfinished
-        finally:
-            with contextlib.suppress(OSError):
-                os.unlink(unfinished)
+        key = "0" * 64
+        self.put(key, b"")
+        remove([self.path(key)])
 
     def _make_folders(self) -> int:
-        """All is as open as the top folder, so that a team shares entries by opening that to its group."""
+        """Returns the top folder's mode. All below it gets that mode, so a team need only open it to its group."""
         if not os.path.isdir(self._unfinished):
             for folder in (self._base, self.folder, self.entries, self._unfinished):
                 os.makedirs(folder, 0o700, exist_ok=True)
@@ -119,20 +93,27 @@ class Store:
         return top.st_mode
 
     def account_for(self, size: int, limit: int) -> None:
-        """Count what was put. The entries are listed only when the count is void or over the limit."""
-        _remove([path for path, status in _listed(self._unfinished) if _is_abandoned(path, status)])
+        """Adds to the running total. The entries are listed only when that is out of date or over the limit."""
+        remove([path for path, status in listed(self._unfinished) if _is_abandoned(path, status)])
         top = os.stat(self.folder)
-        # Format 1 keeps its entries in the top folder, whose time therefore tells when they change.
+        # Other formats do not add to our total. What they put in the top folder changes its time, and we recount.
         usage = Usage(self._usage_file, top.st_mtime_ns, top.st_mode & 0o664)
-        total = usage.add(size + len(_seal("", "", b"")))
+        total = usage.add(size + _FORMAT.header_size)
         if total is None or total > limit:
             with usage.recounting():
                 usage.add(self.trim(limit))
 
-    def files(self) -> list[tuple[str, os.stat_result]]:
+    def files(self) -> list[File]:
         """Ours alone, of any format version, least recently used first."""
-        found = [file for folder in (self.folder, self.entries, self._unfinished) for file in _listed(folder)]
+        found = [file for folder in self._folders_of_all_formats() for file in listed(folder)]
         return sorted(found, key=lambda file: file[1].st_mtime_ns)
+
+    def _folders_of_all_formats(self) -> set[str]:
+        """The top folder, each `v<number>` in it, and the `unfinished` in each of those."""
+        versions = {self.entries}
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.folder) as found:
+            versions |= {each.path for each in found if re.fullmatch(r"v\d+", each.name) and not each.is_symlink()}
+        return {self.folder, *versions, *(os.path.join(version, "unfinished") for version in versions)}
 
     def trim(self, limit: int) -> int:
         """Returns the size of what is left."""
@@ -140,37 +121,14 @@ class Store:
         size = sum(status.st_size for _, status in files)
         goal = limit * (1 - _HEADROOM) if size > limit * (1 - _HEADROOM / 2) else size
         for path, status in files:
-            if _is_abandoned(path, status) or (size > goal and not path.endswith(".tmp")):
-                _remove([path])
+            if _is_abandoned(path, status) or (size > goal and not path.endswith(UNFINISHED_SUFFIX)):
+                remove([path])
                 size -= status.st_size
         return size
 
     def clear(self) -> None:
-        _remove([*(path for path, _ in self.files()), self._usage_file])
-
-
-def _listed(folder: str) -> list[tuple[str, os.stat_result]]:
-    found = []
-    with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
-        for entry in entries:
-            with contextlib.suppress(OSError):  # Another process may have just removed it.
-                if _OUR_FILE.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
-                    found.append((entry.path, entry.stat()))
-    return found
+        remove([*(path for path, _ in self.files()), self._usage_file])
 
 
 def _is_abandoned(path: str, status: os.stat_result) -> bool:
-    return path.endswith(".tmp") and time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS
-
-
-def _remove(paths: list[str]) -> None:
-    for path in paths:
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            os.unlink(path)
-
-
-def _seal(key: str, kind: str, payload: bytes) -> bytes:
-    """The name is in the checksum, so an entry under another's is refused too."""
-    digest = hashlib.sha256(f"{key}.{kind}".encode())
-    digest.update(payload)
-    return _MAGIC + digest.digest()
+    return path.endswith(UNFINISHED_SUFFIX) and time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS

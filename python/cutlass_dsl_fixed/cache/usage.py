@@ -1,7 +1,8 @@
 """How full a cache is, without listing it and without a lock.
 
 The count is the length of a file, to which each writer appends a byte for each KiB. Removals are not subtracted, so
-it errs high until the next recount. The file begins with a stamp, and is void unless that is the current one.
+it errs high until the next recount. The file begins with a stamp that the caller chooses. If that
+has changed, the count is out of date.
 """
 
 import contextlib
@@ -38,7 +39,7 @@ class Usage:
 
     @contextlib.contextmanager
     def recounting(self) -> Iterator[None]:
-        """What others add meanwhile is kept. The stamp comes last, so a killed recount leaves the file void."""
+        """What others add meanwhile is kept. The stamp comes last, so a killed recount counts for nothing."""
         with self._opened(os.O_TRUNC) as file:
             os.ftruncate(file, _STAMP_BYTES)
             yield

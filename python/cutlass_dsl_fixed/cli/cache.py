@@ -5,6 +5,7 @@ import click
 from ..cache import settings
 from ..cache.folders import fault_of
 from ..cache.store import Store
+from ..util.whole_files import UNFINISHED_SUFFIX
 from .messages import as_messages
 
 
@@ -22,7 +23,7 @@ def info() -> None:
         state = settings.level() if settings.is_on() else f"off; {settings.SWITCH}=1 turns it on"
         click.echo(f"folder   {store.folder}")
         click.echo(f"state    {store.refusal() or state}")
-        click.echo(f"entries  {sum(not path.endswith('.tmp') for path, _ in files)}")
+        click.echo(f"entries  {sum(not path.endswith(UNFINISHED_SUFFIX) for path, _ in files)}")
         used = sum(status.st_size for _, status in files)
         click.echo(f"size     {used / 2**20:.1f} MiB of {settings.size_limit() / 2**20:.1f} MiB")
         for layer in map(Store, settings.layers()):

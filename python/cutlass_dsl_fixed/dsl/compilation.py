@@ -26,17 +26,20 @@ class Compilation:
         self.options: Any = None
         self.trace: Trace | None = None  # Until the passes over the traced program run.
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
-        self.cache: Any = None
+        self.cache: Any = None  # A CachedCompile, if the cache, its log or a shard's store is asked for.
         self.result: Any = None
         # By kind, such as "environment" or "gpu", and name. What an inner compile reads, the outer depends on.
         self.reads: dict[tuple[str, str], Any] = outer.reads if (outer := current()) else {}
 
     def is_about_to_trace(self, body: Any) -> bool:
-        """Whether `body` is the function to compile, and not one that an adapter of its arguments calls."""
+        return self.dsl is None and self.is_of(body)
+
+    def is_of(self, body: Any) -> bool:
+        """Whether `body` is the function to compile, and not one that it or an adapter of its arguments calls."""
         function = self.function
         if not isinstance(function, FunctionType | MethodType):
             function = getattr(function, "__call__", None)  # noqa: B004
-        return self.dsl is None and inspect.unwrap(getattr(function, "__func__", function)) is body
+        return inspect.unwrap(getattr(function, "__func__", function)) is body
 
 
 _current: ContextVar[Compilation | None] = ContextVar("compilation", default=None)

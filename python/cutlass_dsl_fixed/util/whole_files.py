@@ -1,4 +1,4 @@
-"""Replace a set of files all together or not at all."""
+"""Write a file, or replace a set of files, whole or not at all."""
 
 import contextlib
 import errno
@@ -6,6 +6,30 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+
+UNFINISHED_SUFFIX = ".tmp"
+SCRATCH_PREFIX = ".export-"
+
+
+def write(path: str, content: bytes, *, aside: str | None = None, mode: int | None = None) -> None:
+    """Readers see the old file or the new one. A killed writer leaves `<name>.<random>.tmp`.
+
+    aside: the folder for that file, on the same file system. The default is that of `path`.
+    mode: the permissions, whatever the umask. The file is private where they cannot be set.
+    """
+    folder, name = os.path.split(path)
+    unfinished = os.path.join(aside or folder, f"{name}.{os.urandom(8).hex()}{UNFINISHED_SUFFIX}")
+    first_mode = 0o666 if mode is None else 0o600
+    try:
+        with open(unfinished, "xb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:
+            if mode is not None:
+                with contextlib.suppress(OSError):
+                    os.fchmod(file.fileno(), mode)
+            file.write(content)
+        os.replace(unfinished, path)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(unfinished)
 
 
 @contextlib.contextmanager
@@ -20,7 +44,9 @@ def replacing(targets: dict[str, str]) -> Iterator[str]:
                 raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), given)
             # Such as /dev/null or a pipe, which is written to and never replaced.
             is_device = os.path.exists(given) and not os.path.isfile(given)
-            aside = tempfile.TemporaryDirectory(prefix=".export-", dir=None if is_device else os.path.dirname(target))
+            aside = tempfile.TemporaryDirectory(
+                prefix=SCRATCH_PREFIX, dir=None if is_device else os.path.dirname(target)
+            )
             new = os.path.join(cleanup.enter_context(aside), name)
             (copies if is_device else moves).append((new, given if is_device else target))
         folder = os.path.dirname((moves + copies)[0][0])

@@ -113,11 +113,10 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
 @joins(targets.RUN_PASSES)
 def run_the_passes(self: Any, module: Any, pipeline: str, *args: Any, original: Original, **kwargs: Any) -> Any:
     """The native compiler, which turns the module into a GPU binary and LLVM's host code."""
-
-    def run(compiler: Any) -> Any:
-        result = original(compiler, module, pipeline, *args, **kwargs)
-        half_casts.add_half_cast_routines(module)
-        return result
-
-    step = compile_cache.run_through_the_cache
-    return step(run, self, module, kwargs) if step.is_on else run(self)
+    if compile_cache.load_the_finished_module(self, module):
+        return module
+    compiler = compile_cache.ask_the_cache_before_the_passes(self, module, kwargs) or self
+    result = original(compiler, module, pipeline, *args, **kwargs)
+    half_casts.add_half_cast_routines(module)
+    compile_cache.store_the_finished_module(module)
+    return result

@@ -1,5 +1,5 @@
-"""Direct mode: a second key, made from all that a function can reach, leads to its entry with no trace."""
+"""The direct level: a second key, made from all that a function can reach, leads to its entry with no trace."""
 
 
-class Doubt(Exception):
+class NotFingerprintable(Exception):
     """The function must be traced. The text says why."""

@@ -1,4 +1,4 @@
-"""The part of a walk that describes classes, and chooses which of their members to follow."""
+"""The part of a fingerprint that describes classes, and chooses which of their members to follow."""
 
 import dataclasses
 import enum
@@ -6,11 +6,11 @@ import functools
 import sys
 from typing import TYPE_CHECKING, Any
 
-from . import Doubt, as_imported, functions, libraries, values
+from . import NotFingerprintable, as_imported, functions, libraries, values
 from .bytecode import summary_of
 
 if TYPE_CHECKING:
-    from .walk import Walk
+    from .fingerprint import Fingerprint
 
 _BOOKKEEPING = frozenset(
     """__dict__ __weakref__ __firstlineno__ __static_attributes__ __slotnames__ __annotations__ _abc_impl
@@ -28,8 +28,8 @@ _INERT_BASES = ("builtins", "typing", "abc", "enum", "typing_extensions")
 
 
 class Classes:
-    def __init__(self, walk: "Walk") -> None:
-        self._walk = walk
+    def __init__(self, fingerprint: "Fingerprint") -> None:
+        self._fingerprint = fingerprint
         # Code that takes the class of any object may call it. The constructor of the object being compiled often
         # asks PyTorch about the GPU, so that one counts by its code alone, unless its own methods take their class.
         self.are_all_called = False
@@ -45,10 +45,10 @@ class Classes:
             self._used.add(kind)
             self._called.update(kind.__mro__)
             self.are_all_called |= kind is type
-        if self._walk.is_new(kind):
+        if self._fingerprint.is_new(kind):
             if _counts_by_name(kind):
-                self._walk.say(f"class {kind.__module__} {kind.__qualname__}")
-                self._walk.names.update(libraries.ASK_THE_GPU & {kind.__name__})
+                self._fingerprint.add(f"class {kind.__module__} {kind.__qualname__}")
+                self._fingerprint.names.update(libraries.ASK_THE_GPU & {kind.__name__})
             else:
                 self._describe_a_users(kind)
         if is_newly_used:
@@ -67,47 +67,49 @@ class Classes:
                 _check(base)
                 self._checked.add(base)
         if issubclass(kind, enum.Enum) and _counts_by_name(kind):
-            self._walk.say(repr(instance))
+            self._fingerprint.add(repr(instance))
             return True
         return type(kind).__name__ == "DSLSingletonMeta"  # The key takes the DSL's settings apart.
 
     def _describe_a_users(self, kind: type) -> None:
-        walk, members = self._walk, vars(kind)
+        fingerprint, members = self._fingerprint, vars(kind)
         if values.is_native(kind):
-            raise Doubt(f"it can reach the native class {kind.__module__}.{kind.__qualname__}")
-        walk.describe((kind.__name__, kind.__qualname__, type(kind), kind.__bases__), as_a_type=True)
+            raise NotFingerprintable(f"it can reach the native class {kind.__module__}.{kind.__qualname__}")
+        fingerprint.describe((kind.__name__, kind.__qualname__, type(kind), kind.__bases__), as_a_type=True)
         self._followed.append(kind)
         scope = getattr(sys.modules.get(kind.__module__), "__dict__", {})
         functions.describe_annotations(
-            walk, kind.__annotations__ if "__annotate_func__" in members else members.get("__annotations__", {}), scope
+            fingerprint,
+            kind.__annotations__ if "__annotate_func__" in members else members.get("__annotations__", {}),
+            scope,
         )
         if kind in self.of_the_kernel and (code := getattr(members.get("__init__"), "__code__", None)):
-            walk.say(summary_of(code).digest)
+            fingerprint.add(summary_of(code).digest)
         skipped = _BOOKKEEPING
         if issubclass(kind, enum.Enum):
-            walk.describe(tuple(kind.__members__.items()))
+            fingerprint.describe(tuple(kind.__members__.items()))
             skipped |= {*kind.__members__}
         if "__dataclass_fields__" in members:
-            walk.say(repr(members["__dataclass_params__"]))
-            walk.describe(tuple(map(_parts_of, members["__dataclass_fields__"].values())))
-            walk.names.update(members["__dataclass_fields__"])
+            fingerprint.add(repr(members["__dataclass_params__"]))
+            fingerprint.describe(tuple(map(_parts_of, members["__dataclass_fields__"].values())))
+            fingerprint.names.update(members["__dataclass_fields__"])
             skipped |= {"__setattr__", "__delattr__"} if members["__dataclass_params__"].frozen else set()
         if dataclasses.is_dataclass(kind) or hasattr(kind, "__new_from_mlir_values__"):  # The DSL rebuilds these.
             self._called.update(kind.__mro__)
         has_an_active_base = any(_counts_by_name(base) and base.__module__ not in _INERT_BASES for base in kind.__mro__)
         wanted = {name: member for name, member in members.items() if name not in skipped}
-        walk.follow_if(kind.__qualname__, wanted, functools.partial(self._is_wanted, kind, has_an_active_base))
+        fingerprint.follow_if(kind.__qualname__, wanted, functools.partial(self._is_wanted, kind, has_an_active_base))
 
     def _is_wanted(self, kind: type, has_an_active_base: bool, name: str, member: Any) -> bool:
         if name in _CONSTRUCTORS:
             is_any_called = self.are_all_called and kind not in self.of_the_kernel
             return has_an_active_base or kind in self._called or is_any_called
         if name == "__doc__":
-            return name in self._walk.names
+            return name in self._fingerprint.names
         is_special = name[:1] == name[-1:] == "_" or name in _PROTOCOLS or type(member) in values.PLAIN
-        if name in as_imported.member_names and kind not in self.of_the_kernel:
+        if name in as_imported.member_names() and kind not in self.of_the_kernel:
             is_special |= type(member) not in (staticmethod, classmethod)
-        if not (is_special or has_an_active_base or name in self._walk.names):
+        if not (is_special or has_an_active_base or name in self._fingerprint.names):
             return False
         if type(member) is classmethod:  # It may call the class that it gets.
             self._called.update(base for each in self._followed if kind in each.__mro__ for base in each.__mro__)

@@ -7,43 +7,45 @@ from typing import Any
 
 from ...dsl import host_ir
 from .. import settings
-from ..attempt import Attempt
-from ..key import digest_of
+from ..entries import Entries
+from ..key import TracedKey, checks_launches, digest_of
+from ..outcomes import Request
 from . import as_imported, installed, verifying
+from .fingerprint import Fingerprint
 from .trace import describe_changes
-from .walk import Walk
 
 
 class EntryPoint:
-    def __init__(self, attempt: Attempt, hook: Any) -> None:
+    def __init__(self, request: Request, entries: Entries, hook: Any) -> None:
         """The hook's closure describes the parameters. It is read now, since the hook changes it as it runs."""
-        self._attempt = attempt
+        self._request, self._entries = request, entries
+        self.why_not_stored: str | None = None
         self._description = b""
-        walk = Walk()
+        fingerprint = Fingerprint()
         try:
-            walk.describe((hook, attempt.checks_launches))
-            describe_changes(walk, as_imported.ENTRY_POINT)
-            self._description = walk.digest()
+            fingerprint.describe((hook, checks_launches()))
+            describe_changes(fingerprint, as_imported.ENTRY_POINT)
+            self._description = fingerprint.digest()
         except Exception as error:  # As for a trace: to run the hook is always right.
-            attempt.reasons.append(f"the TVM-FFI entry point was made anew: {error}")
+            self.why_not_stored = f"the TVM-FFI entry point was made anew: {error}"
 
-    @property
-    def _key(self) -> str | None:
-        if not (self._attempt.key and self._description):
-            return None
-        return digest_of([self._attempt.key.digits.encode(), installed.digest(), self._description])
+    def _key(self, traced: TracedKey) -> str:
+        return digest_of([traced.digest.encode(), installed.digest(), self._description])
 
-    def stored(self) -> bytes | None:
+    def stored(self, traced: TracedKey) -> bytes | None:
         """The module with its entry point, and all that our fixes then add."""
-        return self._attempt.get(self._key) if self._key else None
+        return self._entries.get(self._key(traced)) if self._description else None
 
-    def keep(self, module: Any) -> None:
-        if not self._key:
-            return
-        if stored := self.stored():
-            if self._attempt.level != settings.VERIFY:
-                return
-            is_wrong = type(module).parse(stored, module.context).operation.get_asm() != module.operation.get_asm()
-            if not (is_wrong and verifying.report(self._attempt, ["the TVM-FFI entry point"])):
-                return
-        self._attempt.put(self._key, host_ir.bytecode(module))
+    def keep(self, traced: TracedKey, module: Any) -> str | None:
+        """Under `verify`, returns words for the log."""
+        if not self._description:
+            return None
+        verdict = None
+        if stored := self.stored(traced):
+            if self._request.level != settings.VERIFY:
+                return None
+            if type(module).parse(stored, module.context).operation.get_asm() == module.operation.get_asm():
+                return None
+            verdict = verifying.report(self._request.function_name, ["the TVM-FFI entry point"])
+        self._entries.put(self._key(traced), host_ir.bytecode(module))
+        return verdict

@@ -1,17 +1,15 @@
 """The code that does the tracing, by content: the DSL's, ours, and which of our fixes are on."""
 
-import base64
-import contextlib
 import functools
 import os
-import re
 import sys
 from collections.abc import Iterator
 
 from ...install.installation import Installation, flavour_of, loaded_compiler
+from ...install.records import RecordedFile, recorded_files
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
-from ..key import compiler_digest, digest_of, file_digest, record_of
+from ..key import compiler_digest, digest_of, file_digest
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
@@ -30,28 +28,17 @@ def digest() -> bytes:
 def _code_digest() -> bytes:
     """Settled once: the process keeps the code that it loaded."""
     installation = Installation.imported()
-    recorded = _record(installation)
+    recorded: dict[str, RecordedFile] = {}  # The wheels' digests spare reading 15 MB.
+    for wheel in ("base", "core", f"cu{flavour_of(loaded_compiler())}"):
+        recorded |= recorded_files(installation, f"nvidia-cutlass-dsl-libs-{wheel}")
     parts = [f"{installation.release} {sys.implementation.cache_tag}".encode(), compiler_digest()]
     for name, entry in _python_files(installation.package):
-        status = entry.stat()
-        known, written = recorded.get(f"{name} {status.st_size}", ("", -1))
-        if status.st_mtime_ns > written:
-            known = base64.urlsafe_b64encode(file_digest(entry.path)).decode().rstrip("=")
-        parts.append(f"{name} {known}".encode())
+        known = recorded.get(entry.path)
+        content = known.sha256 if known and known.looks_untouched(entry.stat()) else file_digest(entry.path)
+        parts.append(f"{name} {content.hex()}".encode())
     parts += [file_digest(entry.path) for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
     parts += [file_digest(entry.path) for _, entry in _python_files(catalogue.package().__path__[0])]
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
-
-
-def _record(installation: Installation) -> dict[str, tuple[str, int]]:
-    """By name and size, the digests in the wheels' RECORDs and the times of those. They spare reading 15 MB."""
-    found: dict[str, tuple[str, int]] = {}
-    for wheel in ("base", "core", f"cu{flavour_of(loaded_compiler())}"):
-        with contextlib.suppress(OSError), open(record_of(installation, wheel), encoding="utf-8") as file:
-            rows = re.findall(r"/dsl_packages/cutlass/(.*\.py),sha256=(.*),(\d+)", file.read())
-            written = os.fstat(file.fileno()).st_mtime_ns
-            found |= {f"{name} {size}": (known, written) for name, known, size in rows}
-    return found
 
 
 def _python_files(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:

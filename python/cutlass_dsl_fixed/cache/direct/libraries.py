@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from . import Doubt
+from . import NotFingerprintable
 
 _STANDARD = os.path.dirname(os.__file__)
 _PURE_MODULES = frozenset(
@@ -62,19 +62,19 @@ def is_a_library(module: str) -> bool:
 
 
 def pure_name(module: str, name: str, *, is_class: bool = False) -> str:
-    """For a library's function or class. Raises Doubt for one that may read more than its arguments."""
+    """For a library's function or class. Raises NotFingerprintable for one that may read more than its arguments."""
     package = module.partition(".")[0]
     if package == "numpy":
         is_pure = not name.startswith(_IMPURE_IN_NUMPY) and hasattr(sys.modules["numpy"], name)
         is_pure = (is_pure or name.endswith("DType")) and not module.startswith("numpy.random")
     elif package.lstrip("_") in _PURE_MODULES:
         if name in _BY_COMPUTED_NAME:
-            raise Doubt(f"it computes an attribute's name, with {name}")
+            raise NotFingerprintable(f"it computes an attribute's name, with {name}")
         is_pure = name not in _IMPURE
     else:
         is_pure = name.rpartition(".")[2] in _PURE_FUNCTIONS.get(package, ()) or (package == "cuda" and is_class)
     if not is_pure or module.startswith(("cuda.core", "torch.cuda")):
-        raise Doubt("it can open a file" if name == "open" else f"it can reach {module}.{name}")
+        raise NotFingerprintable("it can open a file" if name == "open" else f"it can reach {module}.{name}")
     return f"{module}.{name}{version_of(package)}"
 
 
@@ -84,7 +84,7 @@ def version_of(package: str) -> str:
 
 def check_names(names: set[str]) -> None:
     if beyond := names & _BEYOND_REACH:
-        raise Doubt(f"it uses {min(beyond)}")
+        raise NotFingerprintable(f"it uses {min(beyond)}")
 
 
 def is_defined_where_it_says(kind: type) -> bool:

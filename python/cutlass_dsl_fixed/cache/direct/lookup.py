@@ -5,19 +5,20 @@ import importlib
 import os
 import pickle
 import sys
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .. import settings
-from ..attempt import Attempt
+from ..entries import Entries
 from ..key import TracedKey, digest_of
 from ..modules import parsed
+from ..outcomes import LookupResult, Outcome, Request
 from ..store import RECORD
-from . import Doubt, effects, reads, verifying
+from . import NotFingerprintable, effects, reads, verifying
+from .fingerprint import Fingerprint
 from .trace import Trace, obstacle
-from .walk import Walk
 
 _MOST_VARIANTS = 16
+_WORKSPACE = "_requires_workspace_query_func"
 
 
 class Record(NamedTuple):
@@ -33,48 +34,51 @@ class Record(NamedTuple):
 
 
 class Lookup:
-    def __init__(self, attempt: Attempt, trace: Trace) -> None:
-        self._attempt, self._trace = attempt, trace
-        self._walk: Walk | None = None  # None in doubt.
+    def __init__(self, request: Request, entries: Entries, trace: Trace) -> None:
+        self._request, self._entries, self._trace = request, entries, trace
+        self._fingerprint: Fingerprint | None = None  # None if the function cannot be fingerprinted.
         self._digest = b""
         self._place = ""  # The key under which this trace's record is, or belongs.
         self._found: Record | None = None
+        self._is_a_hit = False
         self._reads: reads.Reads = {}
+        self._learnt: Record | None = None
+        self._pointer: tuple[str, Record] | None = None  # A record of the trace's imports, and its key.
 
-    def hits(self) -> bool:
-        with self._unless_in_doubt():
-            if reason := obstacle(self._trace.dsl, self._attempt.keywords):
-                raise Doubt(reason)
+    def find(self) -> LookupResult:
+        """A direct hit, or why the function must be traced. Until its passes run, that counts as a bypass."""
+        try:
+            if reason := obstacle(self._trace.dsl, self._request.keywords):
+                raise NotFingerprintable(reason)
             if type(os.environ) is not os._Environ:
-                raise Doubt("os.environ was replaced")
-            self._walk, self._digest = self._trace.described(self._attempt)
+                raise NotFingerprintable("os.environ was replaced")
+            self._fingerprint, self._digest = self._trace.described(self._request.keywords)
             self._place = self._digest.hex()
             reason = self._search()
-            if self._found and self._attempt.level == settings.DIRECT:
-                if self._use(self._found, self._walk):
-                    return True
+            if self._found and self._request.level == settings.DIRECT:
+                if module := self._use(self._found, self._fingerprint):
+                    self._is_a_hit = True
+                    return LookupResult(Outcome.DIRECT, key=TracedKey(self._found.key, {}), stored_module=module)
                 reason = "its entry is gone"
-            if reason:
-                self._attempt.reasons.append(f"traced, as {reason}")
-        return False
+        except Exception as error:
+            return LookupResult(Outcome.BYPASS, self._give_up(error))
+        return LookupResult(Outcome.BYPASS, f"traced, as {reason}" if reason else None)
 
-    @contextlib.contextmanager
-    def _unless_in_doubt(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # The walk meets any object at all, and a trace is always right.
-            self._walk = None
-            reason = error if isinstance(error, Doubt) else f"it could not be described: {error!r}"
-            self._attempt.reasons.append(f"traced, as {reason}")
+    def _give_up(self, error: Exception) -> str:
+        """On any error, since a fingerprint meets any object at all, and a trace is always right."""
+        self._fingerprint = None
+        reason = error if isinstance(error, NotFingerprintable) else f"it could not be described: {error!r}"
+        return f"traced, as {reason}"
 
     def _search(self) -> str | None:
-        """A record whose reads now give other values leads on to a key made with those."""
+        """Returns why no record fits. If a record's reads now give other values, those go into the next key to try."""
         reason = "these inputs are new"
         for _ in range(_MOST_VARIANTS):
-            records = [Record(*pickle.loads(each)) for each in self._attempt.all(self._place, RECORD)]
+            records = [Record(*pickle.loads(each)) for each in self._entries.all(self._place, RECORD)]
             if not records:
                 return reason
-            for record in reversed(records):  # The nearest folder's leads on.
+            # Several folders may hold a record. If none fits, follow the one from the first folder.
+            for record in reversed(records):
                 now = {read: reads.again(read, self._trace.arch) for read in record.reads}
                 if record.key and now == record.reads:
                     self._found = record
@@ -82,69 +86,72 @@ class Lookup:
             if records[0].imports:
                 for name in records[0].imports:  # As the trace would.
                     importlib.import_module(name)
-                self._walk, self._digest = self._trace.described(self._attempt)
+                self._fingerprint, self._digest = self._trace.described(self._request.keywords)
                 self._place = digest_of([self._place.encode(), self._digest])
             else:
                 reason = "{1} changed ({0})".format(*next(read for read in now if now[read] != records[0].reads[read]))
                 self._place = digest_of([self._place.encode(), *now.values()])
-        raise Doubt("what it reads keeps changing")
+        raise NotFingerprintable("what it reads keeps changing")
 
-    def _use(self, record: Record, walk: Walk) -> bool:
-        attempt, dsl = self._attempt, self._trace.dsl
-        repeatable = effects.unpacked(record.effects, walk)
-        result = attempt.get(record.key)
+    def _use(self, record: Record, fingerprint: Fingerprint) -> Any:
+        """Does again what the trace did, and returns its compiled module. None if that is no longer stored."""
+        dsl = self._trace.dsl
+        repeatable = effects.unpacked(record.effects, fingerprint)
         # Parsed now, while there is still time to trace.
-        if (module := parsed(result)) is None:
-            return False
-        effects.repeat(repeatable)
-        dsl.kernel_info.update(record.kernels)
-        dsl.num_kernels = record.kernel_count
-        attempt.word, attempt.key, attempt.known = "direct", TracedKey(record.key, {}), module
-        if record.needs_a_workspace is not None:
-            attempt.on_success.append(lambda compiled: setattr(compiled, _WORKSPACE, record.needs_a_workspace))
-        if attempt.other is not None and not attempt.other.get(record.key):
-            attempt.on_success.append(lambda _: attempt.other.put(record.key, result))  # type: ignore[union-attr, arg-type]
-        return True
+        if (module := parsed(self._entries.get(record.key))) is not None:
+            effects.repeat(repeatable)
+            dsl.kernel_info.update(record.kernels)
+            dsl.num_kernels = record.kernel_count
+        return module
 
     def watching(self) -> contextlib.AbstractContextManager[None]:
-        return reads.recorded_in(self._reads) if self._walk else contextlib.nullcontext()
+        return reads.recorded_in(self._reads) if self._fingerprint else contextlib.nullcontext()
 
-    def learn(self) -> None:
-        walk, dsl = self._walk, self._trace.dsl
-        if walk is None:
-            return
-        with self._unless_in_doubt():
+    def learn(self) -> str | None:
+        """After the trace: makes its record, or returns why it can have none."""
+        fingerprint, dsl = self._fingerprint, self._trace.dsl
+        if fingerprint is None:
+            return None
+        try:
             if self._found is None:
-                self._check_that_nothing_else_happened(walk)
-            pointer = None
-            if imports := [name for name in dict.fromkeys(walk.unimported) if name in sys.modules]:
-                walk.unimported.clear()
-                pointer = self._place, Record(imports)
-                walk, digest = self._trace.described(self._attempt, walk)
+                self._check_that_nothing_else_happened(fingerprint)
+            if imports := [name for name in dict.fromkeys(fingerprint.unimported) if name in sys.modules]:
+                fingerprint.unimported.clear()
+                self._pointer = self._place, Record(imports)
+                fingerprint, digest = self._trace.described(self._request.keywords, fingerprint)
                 self._place = digest_of([self._place.encode(), digest])
-            done = effects.packed(effects.since(walk, dsl.kernel_info), walk)
-            record = Record([], self._reads, "", dict(dsl.kernel_info), dsl.num_kernels, None, done)
-            self._attempt.on_success.append(lambda compiled: self._keep(record, pointer, compiled, walk))
+            done = effects.packed(effects.since(fingerprint, dsl.kernel_info), fingerprint)
+            self._fingerprint = fingerprint
+            self._learnt = Record([], self._reads, "", dict(dsl.kernel_info), dsl.num_kernels, None, done)
+        except Exception as error:
+            return self._give_up(error)
+        return None
 
-    def _check_that_nothing_else_happened(self, walk: Walk) -> None:
+    def _check_that_nothing_else_happened(self, fingerprint: Fingerprint) -> None:
         if (reads.ENVIRONMENT, reads.ALL) in self._reads:
-            raise Doubt("it lists or changes the environment")
-        if self._trace.described(self._attempt, walk)[1] != self._digest:
-            raise Doubt("the trace changes more than attributes of objects")
+            raise NotFingerprintable("it lists or changes the environment")
+        if self._trace.described(self._request.keywords, fingerprint)[1] != self._digest:
+            raise NotFingerprintable("the trace changes more than attributes of objects")
 
-    def _keep(self, record: Record, pointer: tuple[str, Record] | None, compiled: Any, walk: Walk) -> None:
-        attempt = self._attempt
-        if attempt.key is None:
-            return
-        files = {(reads.FILE, path): reads.sealed(digest) for path, digest in attempt.key.files.items()}
-        record = record._replace(
-            reads=record.reads | files, key=attempt.key.digits, needs_a_workspace=getattr(compiled, _WORKSPACE, None)
+    def finish(self, key: TracedKey, compiled: Any) -> str | None:
+        """After a compile that succeeded. Under `verify`, returns words for the log."""
+        if self._is_a_hit and self._found and self._found.needs_a_workspace is not None:
+            setattr(compiled, _WORKSPACE, self._found.needs_a_workspace)
+        return (
+            self._keep(self._learnt, key, compiled, self._fingerprint) if self._learnt and self._fingerprint else None
         )
-        stored = self._found if attempt.level == settings.VERIFY else None
-        if stored and not verifying.report(attempt, verifying.differences(stored, record, walk)):
-            return
-        for place, each in filter(None, [(self._place, record), pointer]):
-            attempt.put(place, pickle.dumps(tuple(each), 4), RECORD)
 
-
-_WORKSPACE = "_requires_workspace_query_func"
+    def _keep(self, record: Record, key: TracedKey, compiled: Any, fingerprint: Fingerprint) -> str | None:
+        files = {(reads.FILE, path): reads.sealed(digest) for path, digest in key.files.items()}
+        record = record._replace(
+            reads=record.reads | files, key=key.digest, needs_a_workspace=getattr(compiled, _WORKSPACE, None)
+        )
+        verdict = None
+        if self._found and self._request.level == settings.VERIFY:
+            differences = verifying.differences(self._found, record, fingerprint)
+            verdict = verifying.report(self._request.function_name, differences)
+            if not differences:
+                return verdict
+        for place, each in filter(None, [(self._place, record), self._pointer]):
+            self._entries.put(place, pickle.dumps(tuple(each), 4), RECORD)
+        return verdict

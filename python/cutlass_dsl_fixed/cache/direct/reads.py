@@ -1,4 +1,4 @@
-"""What a trace read that no walk can see, and asking the same again."""
+"""What a trace read that no fingerprint can see, and asking the same again."""
 
 import contextlib
 import hashlib

@@ -7,10 +7,9 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from ...dsl.example_values import without_example_values
-from ..attempt import Attempt
-from ..key import compiler_variables, in_one_spelling, keeps_places
-from . import Doubt, as_imported, installed, libraries
-from .walk import Walk
+from ..key import checks_launches, compiler_variables, in_one_spelling, keeps_places
+from . import NotFingerprintable, as_imported, installed, libraries
+from .fingerprint import Fingerprint
 
 # Settings with which the trace itself prints, keeps files or looks at its callers.
 _SHOW_THE_TRACE = ("keep_ir", "keep_ir_clean", "print_ir", "print_after_preprocessor", "loc_tracebacks", "enable_pyir")
@@ -58,40 +57,40 @@ class Trace(NamedTuple):
     def arch(self) -> str:
         return str(self.dsl.compile_options.gpu_arch or self.dsl.envar.arch)
 
-    def described(self, attempt: Attempt, earlier: Walk | None = None) -> tuple[Walk, bytes]:
-        pipeline = in_one_spelling(self.dsl._get_pipeline(attempt.keywords.get("pipeline")))
-        walk = Walk(with_places=attempt.checks_launches or keeps_places(pipeline), earlier=earlier)
-        walk.say(f"{installed.digest().hex()} {compiler_variables()} {sys.flags.optimize}")
-        walk.say(f"{self.name!r} {[*map(str, self.types)]} {self.arch} {pipeline!r}")
-        if walk.with_places:
-            walk.say(f"{sys.modules['cutlass'].__path__} {_place_of_the_call()}")
-        self._describe_the_call(walk)
-        self._describe_the_dsl(walk)
-        walk.finish()
-        if "envar" in walk.names:
-            walk.say(str(self.dsl.envar.arch))
-        if walk.names & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
-            raise Doubt("it can ask the GPU, and the fix gpu-facts is off")
-        return walk, walk.digest()
+    def described(self, keywords: dict[str, Any], earlier: Fingerprint | None = None) -> tuple[Fingerprint, bytes]:
+        pipeline = in_one_spelling(self.dsl._get_pipeline(keywords.get("pipeline")))
+        fingerprint = Fingerprint(with_places=checks_launches() or keeps_places(pipeline), earlier=earlier)
+        fingerprint.add(f"{installed.digest().hex()} {compiler_variables()} {sys.flags.optimize}")
+        fingerprint.add(f"{self.name!r} {[*map(str, self.types)]} {self.arch} {pipeline!r}")
+        if fingerprint.with_places:
+            fingerprint.add(f"{sys.modules['cutlass'].__path__} {_place_of_the_call()}")
+        self._describe_the_call(fingerprint)
+        self._describe_the_dsl(fingerprint)
+        fingerprint.finish()
+        if "envar" in fingerprint.names:
+            fingerprint.add(str(self.dsl.envar.arch))
+        if fingerprint.names & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
+            raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
+        return fingerprint, fingerprint.digest()
 
-    def _describe_the_call(self, walk: Walk) -> None:
+    def _describe_the_call(self, fingerprint: Fingerprint) -> None:
         annotations = tuple(parameter.annotation for parameter in self.signature.parameters.values())
-        walk.describe((tuple(self.signature.parameters), annotations), as_a_type=True)
+        fingerprint.describe((tuple(self.signature.parameters), annotations), as_a_type=True)
         arguments = [*self.args, *self.keyword_args.values()]
         if [*self.signature.parameters][:1] == ["self"]:
-            walk.classes.of_the_kernel = type(arguments[0]).__mro__
+            fingerprint.classes.of_the_kernel = type(arguments[0]).__mro__
         kind_of = functools.partial(_kind_of, {kind for kind, _ in _others_adapters()})
-        walk.describe(tuple(without_example_values(self.function, arguments, self.signature, kind_of)))
-        walk.describe((self.function, tuple(self.module_attributes.items())))
+        fingerprint.describe(tuple(without_example_values(self.function, arguments, self.signature, kind_of)))
+        fingerprint.describe((self.function, tuple(self.module_attributes.items())))
 
-    def _describe_the_dsl(self, walk: Walk) -> None:
+    def _describe_the_dsl(self, fingerprint: Fingerprint) -> None:
         dsl, options = self.dsl, self.dsl.compile_options
-        walk.within = "the DSL's settings"
-        walk.describe(type(dsl), as_a_type=True)
+        fingerprint.within = "the DSL's settings"
+        fingerprint.describe(type(dsl), as_a_type=True)
         chosen = [(kind.__name__, vars(option)) for kind, option in options.options.items()]
         chosen += [item for item in vars(options).items() if item[0] != "options"]
         chosen += [item for item in vars(dsl.envar).items() if item[0][0] != "_"]
-        walk.say(
+        fingerprint.add(
             repr(
                 [(name, sorted(v) if isinstance(v, set | frozenset) else v) for name, v in chosen if name not in _LOCAL]
             )
@@ -100,20 +99,21 @@ class Trace(NamedTuple):
             for name, value in vars(owner).items():
                 is_a_setting = owner is dsl and isinstance(value, int | str)
                 if (is_a_setting or callable(value)) and name not in _LEFT_OVER:
-                    walk.describe((name, value))
-        describe_changes(walk, as_imported.TRACING)
-        walk.within = "an adapter"
-        walk.describe(_others_adapters())
+                    fingerprint.describe((name, value))
+        describe_changes(fingerprint, as_imported.TRACING)
+        fingerprint.within = "an adapter"
+        fingerprint.describe(_others_adapters())
 
 
-def describe_changes(walk: Walk, part: str) -> None:
+def describe_changes(fingerprint: Fingerprint, part: str) -> None:
     for place, name, value, is_new_in_a_module in as_imported.changes(part):
-        walk.within = f"a patch to {place}.{name}"
+        fingerprint.within = f"a patch to {place}.{name}"
         if is_new_in_a_module and name not in __builtins__:  # type: ignore[operator]
-            walk.follow_if(place, {name: value})
+            fingerprint.follow_if(place, {name: value})
         else:
-            walk.methods_of_the_dsl += [value] * (":" in place and type(value) is FunctionType)
-            walk.describe((place, name, value))
+            if ":" in place and type(value) is FunctionType:
+                fingerprint.methods_of_the_dsl.append(value)
+            fingerprint.describe((place, name, value))
 
 
 def _kind_of(adapted: set[str], leaf: Any, is_an_example: bool) -> Any:

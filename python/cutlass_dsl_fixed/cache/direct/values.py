@@ -15,8 +15,8 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from . import Doubt
-from .sources import PROGRESS
+from ..sources import PROGRESS
+from . import NotFingerprintable
 
 Contents = Callable[[Any], Any]
 
@@ -84,7 +84,7 @@ def readers_of(kind: type) -> list[Contents]:
     """One for each native base."""
     natives = [base for base in kind.__mro__[:-1] if is_native(base) and base.__name__ != "Generic"]
     if not all(base in NATIVE for base in natives):
-        raise Doubt(f"it can reach a {kind.__module__}.{kind.__qualname__}, which cannot be described")
+        raise NotFingerprintable(f"it can reach a {kind.__module__}.{kind.__qualname__}, which cannot be described")
     return [NATIVE[base] for base in natives]
 
 
@@ -144,6 +144,6 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
             return (repr(value),)
         if (kind is numpy.ndarray or isinstance(value, numpy.generic)) and not value.dtype.hasobject:
             if value.nbytes > 2**24:
-                raise Doubt("it can reach a large array")
+                raise NotFingerprintable("it can reach a large array")
             return repr(value.dtype), value.shape, value.strides, hashlib.sha256(value.tobytes()).digest()
     return None

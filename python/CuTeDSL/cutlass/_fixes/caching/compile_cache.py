@@ -1,6 +1,7 @@
 """Every process of every job compiles the same kernels again.
 
-A disk cache for `cute.compile`: the wrappers. What they call is imported only once the cache is on.
+A disk cache for `cute.compile`. This file has the places where it meets a compile. The work is in
+cutlass_dsl_fixed.cache, most of which is imported only once the cache is on.
 
 A hit replaces the compiler's passes and the making of host code, and a direct hit the trace as well. The DSL then
 builds its usual object from the live arguments, so calls, headers and exports need nothing from the cache.
@@ -9,13 +10,12 @@ builds its usual object from the live arguments, so calls, headers and exports n
 import contextlib
 import functools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed import cache
-from cutlass_dsl_fixed.cache import settings
-from cutlass_dsl_fixed.cache.direct import as_imported, sources
+from cutlass_dsl_fixed.cache import dsl_snapshot, settings, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.passes import also_in
 from cutlass_dsl_fixed.dsl import compilation as compilations
@@ -28,7 +28,7 @@ from cutlass_dsl_fixed.util.settings import setting
 UPSTREAM_REPORT = 3398
 
 if TYPE_CHECKING:
-    from cutlass_dsl_fixed.cache.attempt import Attempt
+    from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
 
 is_in_use = cache.is_in_use
 
@@ -36,49 +36,39 @@ _PACKAGES_THAT_TRACE = ("", ".utils", ".utils.gemm", ".pipeline", ".cute.experim
 _EXPERIMENTAL = ("", ".cuda", ".primitives", ".task_scheduling")
 
 
-def _attempt() -> "Attempt | None":
+def _current() -> "CachedCompile | None":
     return compilation.cache if (compilation := compilations.current()) else None
 
 
 @step(targets.COMPILE)
 def open_the_cache(compilation: Compilation) -> Iterator[None]:
-    start = time.perf_counter()
+    started = time.perf_counter()
     if setting(settings.SWITCH) or setting(settings.LOG_VARIABLE) or also_in.get() is not None:
         with tolerated():
-            # All at once, so that no later step can fail to import.
-            from cutlass_dsl_fixed.cache import attempt, host_code, log, pass_results  # noqa: F401
+            from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
 
-            compilation.cache = attempt.Attempt(compilation.function, dict(compilation.keywords))
-    if (this := compilation.cache) is None:
+            compilation.cache = CachedCompile(compilation.function, compilation.keywords, started)
+    if (cached := compilation.cache) is None:
         yield
         return
+    has_failed = True
     try:
         yield
-        for finish in this.on_success:
-            with this.may_fail():
-                finish(compilation.result)
-    except BaseException:
-        this.reasons = ["the compile failed"]
-        raise
+        cached.finish(compilation.result)
+        has_failed = False
     finally:
-        this.on_success.clear()
-        this.known = None
         with tolerated():
-            log.append(this.word, this.function, time.perf_counter() - start, this.why_not_faster())
+            cached.close(has_failed=has_failed)
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.run_preprocessor")
 def defer_the_preprocessor(self: Any, original_function: Any, *, original: Original) -> Any:
-    """It runs on the top function before any look-up, and a direct hit has no use for it."""
-    attempt = _attempt()
+    """It runs on the function to compile before any look-up, and a direct hit has no use for it."""
+    compilation, cached = compilations.current(), _current()
     with tolerated():
-        if attempt and attempt.level == settings.DIRECT and attempt.is_yet_to_trace(original_function):
-            from cutlass_dsl_fixed.cache.direct.trace import is_within_a_trace, obstacle
-
-            tracer = getattr(self.generate_original_ir, "__globals__", {}).get("__name__", "")
-            if tracer.startswith("cutlass._fixes.") and not (is_within_a_trace() or obstacle(self, attempt.keywords)):
-                attempt.has_deferred_the_preprocessor = True
-                return None
+        is_the_one_to_compile = compilation and cached and compilation.is_about_to_trace(original_function)
+        if cached and is_the_one_to_compile and cached.defer_the_preprocessor(self):
+            return None
         sources.remember(original_function)
     return original(self, original_function)
 
@@ -86,59 +76,37 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
 @step(targets.TRACE)
 def skip_a_known_trace(compilation: Compilation, dsl: Any, body: Any, *args: Any) -> Iterator[bool]:
     """Gives whether the trace can be skipped."""
-    attempt, lookup = compilation.cache, None
-    if not (attempt and attempt.folders and attempt.is_yet_to_trace(body)):
+    if compilation.cache and compilation.is_of(body):
+        with compilation.cache.around_the_trace(dsl, body, args) as is_known:
+            yield is_known
+    else:
         yield False
-        return
-    attempt.top = None
-    if not attempt.tries_direct:
-        attempt.reasons.append(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
-        yield False
-        return
-    with attempt.may_fail():
-        from cutlass_dsl_fixed.cache.direct.lookup import Lookup
-        from cutlass_dsl_fixed.cache.direct.trace import Trace
-
-        lookup = Lookup(attempt, Trace(dsl, body, *args[:6]))
-    if lookup and lookup.hits():
-        yield True
-        return
-    if attempt.has_deferred_the_preprocessor:
-        location = dsl.decorator_location
-        dsl._preprocess_and_replace_code(body)
-        dsl.decorator_location = location
-    with lookup.watching() if lookup else contextlib.nullcontext():
-        yield False
-    if lookup:
-        lookup.learn()
 
 
 @step(targets.RUN_PASSES)
-def run_through_the_cache(run: Callable[[Any], Any], compiler: Any, module: Any, options: dict[str, Any]) -> Any:
-    from cutlass._mlir import ir
+def load_the_finished_module(compiler: Any, module: Any) -> bool:
+    """Returns whether `module` now holds all that the passes and the steps after them would make."""
+    return cached.load_the_finished_module(compiler, module) if (cached := _current()) else False
 
-    attempt = _attempt()
-    if attempt and (attempt.folders or attempt.other is not None):
-        wants_reports = options.get("remark_output") or options.get("collect_compiler_diagnostics")
-        if (wants_reports or ir._GlobalDebug.flag) and not attempt.known:
-            attempt.reasons.append("the compiler is asked for reports")
-        else:
-            from cutlass_dsl_fixed.cache.pass_results import compiled
 
-            return compiled(run, compiler, module, attempt)
-    return run(compiler)
+@step(targets.RUN_PASSES)
+def ask_the_cache_before_the_passes(compiler: Any, module: Any, options: dict[str, Any]) -> Any:
+    """Returns the compiler object to go on with."""
+    return cached.with_cached_passes(compiler, module, options) if (cached := _current()) else compiler
+
+
+@step(targets.RUN_PASSES)
+def store_the_finished_module(module: Any) -> None:
+    if cached := _current():
+        cached.store_the_finished_module(module)
 
 
 @wraps("cutlass.base_dsl.compiler:Compiler.jit")
 def load_cached_host_code(
     self: Any, module: Any, opt_level: int = 2, shared_libs: Any = (), *, original: Original
 ) -> Any:
-    attempt, build = _attempt(), functools.partial(original, self, module, opt_level, shared_libs)
-    if not (attempt and attempt.key):
-        return build()
-    from cutlass_dsl_fixed.cache.host_code import engine_for
-
-    return engine_for(self, module, opt_level, shared_libs, build, attempt)
+    build = functools.partial(original, self, module, opt_level, shared_libs)
+    return cached.engine(self, module, opt_level, shared_libs, build) if (cached := _current()) else build()
 
 
 @on_import("cutlass.cutlass_dsl.tvm_ffi_provider")
@@ -148,12 +116,8 @@ def cache_the_objects_of_tvm_ffi(provider: ModuleType) -> Iterator[None]:
     native: Any = vars(provider).get("_aot_support")
 
     def export_module_to_bytes(module: Any, *args: Any, **options: Any) -> Any:
-        attempt, export = _attempt(), native.export_module_to_bytes
-        if args or not (attempt and attempt.key):
-            return export(module, *args, **options)
-        from cutlass_dsl_fixed.cache.host_code import object_for
-
-        return object_for(module, export, options, attempt)
+        export = functools.partial(native.export_module_to_bytes, module, *args, **options)
+        return cached.host_object(module, options, export) if not args and (cached := _current()) else export()
 
     if native:
         vars(provider)["_aot_support"] = AttributeOverride(native, export_module_to_bytes=export_module_to_bytes)
@@ -163,17 +127,17 @@ def cache_the_objects_of_tvm_ffi(provider: ModuleType) -> Iterator[None]:
 @on_import(*(f"cutlass.experimental{name}" for name in _EXPERIMENTAL), since="4.7.0")
 def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
     """With the cache off too, since the program may turn it on later."""
-    with as_imported.noting(package):
+    with dsl_snapshot.taken_after_the_import(package):
         yield
     if package.__name__ == "cutlass":
-        _prepare()
+        _load_the_direct_level()
 
 
-def _prepare() -> None:
-    """The code that does the tracing is best read beside its import, as the files may be replaced later."""
+def _load_the_direct_level() -> None:
+    """Its key holds a digest of the DSL's files and ours. That is taken now, before an upgrade can replace them."""
     with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
-        if settings.level() in (settings.DIRECT, settings.VERIFY):
-            from cutlass_dsl_fixed.cache import host_code, log, pass_results  # noqa: F401
+        if settings.level() in settings.DIRECT_LEVELS:
+            from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
             from cutlass_dsl_fixed.cache.direct import entry_point, installed, lookup  # noqa: F401
 
             installed.digest()

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from . import Doubt, classes, functions, libraries, values
+from . import NotFingerprintable, classes, functions, libraries, values
 
 _MOST_OBJECTS = 50_000
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType)
@@ -20,21 +20,21 @@ _OF_A_HINT = ("_name", "__origin__", "__args__", "__metadata__", "__forward_arg_
 _RUN_TIME_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
 
 
-class Walk:
-    def __init__(self, *, with_places: bool = False, earlier: "Walk | None" = None) -> None:
-        """earlier: a walk from before the trace. Instances, memos and imports are then taken as it found them."""
-        self.with_places = with_places  # Of the code, for line information.
+class Fingerprint:
+    def __init__(self, *, with_places: bool = False, earlier: "Fingerprint | None" = None) -> None:
+        """earlier: the fingerprint from before the trace. Instances, memos and imports are then taken as it found them."""
+        self.with_places = with_places  # Whether the code's files and lines count, as with line information.
         self.earlier = earlier
         self.names: set[str] = set()
         self.unimported: list[str] = []
         self.objects: list[Any] = []  # Each is known by its place here, as the same object is in another process.
         self.numbers: dict[int, int] = {}
         self.states: dict[int, dict[str, Any]] = {}  # The attributes of instances, by id.
-        self.methods_of_the_dsl: list[Any] = []  # That others put there.
+        self.methods_of_the_dsl: list[Any] = []  # Functions that others have put in the DSL's classes.
         self.classes = classes.Classes(self)
-        self.within = "an argument"  # For a doubt's reason.
+        self.within = "an argument"  # What is being described, for the text of a NotFingerprintable.
         self._tokens: list[str] = []
-        self.say = self._tokens.append
+        self.add = self._tokens.append
         self._memos: dict[int, tuple[Any, ...]] = {}
         self._later: deque[Any] = deque()
         self._namespaces: list[tuple[str, dict[str, Any], Callable[[str, Any], bool]]] = []
@@ -47,8 +47,8 @@ class Walk:
             while self._later or self._follow_what_is_named():
                 while self._later:
                     functions.describe_body(self, self._later.popleft())
-        except Doubt as doubt:
-            raise Doubt(f"{doubt} (in {self.within})") from None
+        except NotFingerprintable as error:
+            raise NotFingerprintable(f"{error} (in {self.within})") from None
         libraries.check_names(self.names)
 
     def digest(self) -> bytes:
@@ -64,7 +64,7 @@ class Walk:
         for number, (place, members, is_wanted) in enumerate(self._namespaces):
             for name in [name for name, value in members.items() if is_wanted(name, value)]:
                 self.within = f"{place}.{name}"
-                self.say(f"{number}.{name}")
+                self.add(f"{number}.{name}")
                 self.describe(members.pop(name))
         return len(self._tokens) > before
 
@@ -72,20 +72,20 @@ class Walk:
         """as_a_type: a class here is only named, and not called."""
         kind = type(value)
         if kind in values.PLAIN:
-            self.say(repr(value))
+            self.add(repr(value))
         elif kind is tuple:
-            self.say(f"({len(value)}")
+            self.add(f"({len(value)}")
             for each in value:
                 if type(each) in values.PLAIN:  # Spares most calls.
-                    self.say(repr(each))
+                    self.add(repr(each))
                 else:
                     self.describe(each, as_a_type=as_a_type)
         elif issubclass(kind, type):
             self.classes.describe(value, as_a_type=as_a_type)
         elif (number := self.numbers.get(id(value))) is not None:
-            self.say(f"#{number}")
+            self.add(f"#{number}")
         elif kind is float:
-            self.say(f"float {struct.pack('d', value).hex()}")
+            self.add(f"float {struct.pack('d', value).hex()}")
         elif kind.__module__ == "typing" or kind in (types.GenericAlias, types.UnionType):
             self.describe(self._parts_of_a_hint(value), as_a_type=as_a_type)
         elif kind is types.BuiltinFunctionType or kind is types.MethodWrapperType:  # Made anew on each access.
@@ -96,15 +96,15 @@ class Walk:
             self._describe_new(value, kind)
 
     def describe_members(self, members: dict[str, Any]) -> None:
-        self.say(repr([*members]))
+        self.add(repr([*members]))
         self.describe((*members.values(),))
 
     def is_new(self, value: Any) -> bool:
         if id(value) in self.numbers:
-            self.say(f"#{self.numbers[id(value)]}")
+            self.add(f"#{self.numbers[id(value)]}")
             return False
         if len(self.objects) > _MOST_OBJECTS:
-            raise Doubt("it can reach too many objects")
+            raise NotFingerprintable("it can reach too many objects")
         self.numbers[id(value)] = len(self.objects)
         self.objects.append(value)
         return True
@@ -118,14 +118,14 @@ class Walk:
 
     def _describe_new(self, value: Any, kind: type) -> None:
         if kind is types.FunctionType:
-            self.say("function")
+            self.add("function")
             self._later.append(value)
         elif issubclass(kind, types.ModuleType):
             functions.describe_module(self, value)
         elif (kind.__module__, kind.__name__) in _RUN_TIME_CLASSES:
             self._describe_run_time_value(value)
         elif kind.__module__ == "numpy" and callable(value):
-            self.say(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
+            self.add(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
         elif (parts := values.known_to_a_library(value)) is not None:
             self.describe((kind.__name__, *parts))
         else:

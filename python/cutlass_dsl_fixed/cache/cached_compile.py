@@ -1,0 +1,203 @@
+"""The cache's part of one `cute.compile`, with its steps in the order in which they run.
+
+Only this file changes that object. The look-ups that it calls return what they found.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from ..util.messages import warn_once
+from . import host_code, log, pass_results, settings
+from .entries import Entries
+from .folders import Folders
+from .key import TracedKey, dsl_objects
+from .modules import fill, is_tvm_ffi_hook, restore
+from .outcomes import LookupResult, Outcome, Request
+from .passes import also_in
+
+if TYPE_CHECKING:
+    from .direct.entry_point import EntryPoint
+    from .direct.lookup import Lookup
+
+
+class CachedCompile:
+    def __init__(self, function: Any, keywords: dict[str, Any], started: float) -> None:
+        """started: by `time.perf_counter`."""
+        named = function if hasattr(function, "__qualname__") else type(function)
+        folders, why_not = _open_folders(keywords)
+        level = settings.level() if folders else settings.OFF
+        self.request = Request(str(named.__qualname__).replace(" ", "_"), dict(keywords), level)
+        self.entries = Entries(folders)
+        self.shard_store = also_in.get()
+        self.outcome = Outcome.BYPASS
+        self.reasons = [why_not] if why_not else []  # Why it was not faster.
+        self.key: TracedKey | None = None  # Of the result of the passes, once the cache holds that.
+        self.stored_module: Any = None  # That result, from a direct hit until the passes would run.
+        self._started = started
+        self._has_deferred_the_preprocessor = self._has_reached_the_trace = False
+        self._direct: Lookup | None = None
+        self._entry_point: EntryPoint | None = None
+        self._engines_to_store: list[tuple[str, Any]] = []
+
+    def defer_the_preprocessor(self, dsl: Any) -> bool:
+        """Whether it can wait for the direct look-up. Only if the trace will then come through our wrapper."""
+        if self.request.level != settings.DIRECT:
+            return False
+        from .direct.trace import is_within_a_trace, obstacle
+
+        tracer = getattr(dsl.generate_original_ir, "__globals__", {}).get("__name__", "")
+        if not tracer.startswith("cutlass._fixes.") or is_within_a_trace() or obstacle(dsl, self.request.keywords):
+            return False
+        self._has_deferred_the_preprocessor = True
+        return True
+
+    @contextlib.contextmanager
+    def around_the_trace(self, dsl: Any, body: Any, arguments: tuple[Any, ...]) -> Iterator[bool]:
+        """Gives whether the trace can be skipped. arguments: the rest of those of `generate_original_ir`."""
+        if self._has_reached_the_trace or not self.entries.folders:
+            yield False
+            return
+        self._has_reached_the_trace = True
+        self._look_up_directly(dsl, body, arguments)
+        if self.outcome is Outcome.DIRECT:
+            yield True
+            return
+        if self._has_deferred_the_preprocessor:
+            location = dsl.decorator_location
+            dsl._preprocess_and_replace_code(body)
+            dsl.decorator_location = location
+        with self._direct.watching() if self._direct else contextlib.nullcontext():
+            yield False
+        if self._direct:
+            self._note(self._direct.learn())
+
+    def _look_up_directly(self, dsl: Any, body: Any, arguments: tuple[Any, ...]) -> None:
+        if self.request.level not in settings.DIRECT_LEVELS:
+            self._note(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
+            return
+        with self.entries.may_fail():
+            from .direct.lookup import Lookup
+            from .direct.trace import Trace
+
+            self._direct = Lookup(self.request, self.entries, Trace(dsl, body, *arguments[:6]))
+            self._take(self._direct.find())
+
+    def load_the_finished_module(self, compiler: Any, module: Any) -> bool:
+        """After a direct hit, the module as it is once the DSL has added its TVM-FFI entry point."""
+        self._entry_point = stored = None
+        if self.request.level in settings.DIRECT_LEVELS and is_tvm_ffi_hook(compiler._post_compile_hook):
+            with self.entries.may_fail():
+                from .direct.entry_point import EntryPoint
+
+                self._entry_point = EntryPoint(self.request, self.entries, compiler._post_compile_hook)
+                self._note(self._entry_point.why_not_stored)
+                stored = self._entry_point.stored(self.key) if self.stored_module and self.key else None
+        if not (stored and restore(module, stored)):
+            return False
+        self.stored_module = None
+        return True
+
+    def with_cached_passes(self, compiler: Any, module: Any, options: dict[str, Any]) -> Any:
+        """The DSL's compiler, or a view of it whose passes ask the cache first."""
+        if stored := self.stored_module:
+            self.stored_module = None
+            return pass_results.in_place_of_the_passes(compiler, lambda: fill(module, stored))
+        if not self.entries.folders and self.shard_store is None:
+            return compiler
+        if pass_results.wants_reports(options):
+            self._note("the compiler is asked for reports")
+            return compiler
+
+        def run(passes: Any, pipeline: str) -> None:
+            if self.entries.folders:
+                self.outcome = Outcome.MISS  # It stands if the passes raise.
+            self._take(pass_results.load_or_run(passes, pipeline, module, self.entries, self.shard_store))
+
+        return pass_results.around_the_passes(compiler, run)
+
+    def store_the_finished_module(self, module: Any) -> None:
+        if self._entry_point and self.key:
+            with self.entries.may_fail():
+                self._note(self._entry_point.keep(self.key, module))
+
+    def engine(self, compiler: Any, module: Any, opt_level: int, libraries: Any, build: Callable[[], Any]) -> Any:
+        """In place of the JIT engine that `build` would make."""
+        if not self.key or getattr(compiler, "_jit_engine_factory", None):  # A factory goes through `host_object`.
+            return build()
+        if is_tvm_ffi_hook(compiler._post_compile_hook):
+            # The DSL drops this engine for one that goes through `host_object`. It serves only to explain a failure.
+            return build() if self.outcome is Outcome.MISS else host_code.StoredEngine(None, build)
+        found = host_code.look_up(self.entries, module, opt_level, libraries)
+        if found.loaded:
+            return host_code.StoredEngine(found.loaded, build)
+        engine = build()
+        if found.key:
+            self._note_missing_host_code()
+            self._engines_to_store.append((found.key, engine))  # It has no code until the DSL looks up a function.
+        return engine
+
+    def host_object(self, module: Any, options: dict[str, Any], export: Callable[[], bytes]) -> bytes:
+        """In place of the object file that `export` would make for TVM-FFI."""
+        if not self.key:
+            return export()
+        found = host_code.look_up(self.entries, module, options)
+        if found.code and found.loaded:  # The DSL loads it again later, when a refusal would fail the compile.
+            return found.code
+        code = export()
+        if found.key:
+            self._note_missing_host_code()
+            host_code.store(self.entries, found.key, code)
+        return code
+
+    def finish(self, compiled: Any) -> None:
+        """Stores what only a compile that succeeded may leave."""
+        if self._direct and self.key:
+            with self.entries.may_fail():
+                self._note(self._direct.finish(self.key, compiled))
+        if self.outcome is Outcome.DIRECT and self.key and self.shard_store is not None:
+            with self.entries.may_fail():
+                if not self.shard_store.get(self.key.digest) and (result := self.entries.get(self.key.digest)):
+                    self.shard_store.put(self.key.digest, result)
+        for key, engine in self._engines_to_store:
+            with self.entries.may_fail():
+                host_code.store(self.entries, key, host_code.code_of(engine))
+
+    def close(self, *, has_failed: bool) -> None:
+        """Writes the log's line, and lets go of the program's objects."""
+        self.stored_module = self._direct = self._entry_point = None
+        self._engines_to_store.clear()
+        reasons = ["the compile failed"] if has_failed else [*self.entries.failures, *self.reasons]
+        if not reasons and self.outcome is Outcome.BYPASS:
+            reasons = ["it did not run the passes"]
+        log.append(self.outcome, self.request.function_name, time.perf_counter() - self._started, "; ".join(reasons))
+
+    def _take(self, result: LookupResult) -> None:
+        self.outcome, self.key, self.stored_module = result.outcome, result.key, result.stored_module
+        self._note(result.reason)
+
+    def _note(self, reason: str | None) -> None:
+        if reason and reason not in self.reasons:
+            self.reasons.append(reason)
+
+    def _note_missing_host_code(self) -> None:
+        if self.outcome is not Outcome.MISS:  # There it goes without saying.
+            self._note("no host code for this CPU")
+
+
+def _open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]:
+    """The folders to search, or why there are none."""
+    try:
+        if not settings.is_on():
+            return None, "the cache is off"
+        variables = [dsl.envar for dsl in dsl_objects()]
+        if keywords.get("no_cache") or any(each.no_cache or each.disable_file_caching for each in variables):
+            return None, "one of NVIDIA's switches turns caching off"
+        folders = Folders()
+    except settings.CacheSettingError as error:
+        warn_once(f"the compile cache is off: {error}")
+        return None, str(error)
+    for problem in folders.problems:
+        warn_once(problem)
+    return (folders, None) if folders.readable else (None, folders.problems[0])

@@ -1,0 +1,98 @@
+"""A copy of what the DSL's modules, classes and tables hold when they are imported.
+
+The direct level compares with it to find others' patches. A program may choose that level after its imports, so every
+`import cutlass` pays for the copy, and it must be quick.
+"""
+
+import contextlib
+import enum
+import sys
+from collections.abc import Iterator, Mapping
+from itertools import compress
+from types import FunctionType, GetSetDescriptorType, ModuleType
+from typing import Any, NamedTuple
+
+# Modules that act after the passes, on the live result. PyIR always traces.
+_NO_INPUT = (".export", ".jax", "._fixes", ".cache_helpers", ".logger")
+_NO_INPUT_IF_WITHIN_A_NAME = ("jit_executor", "_args_spec_converter", "pyir")
+_TABLES = {dict, list, set}
+_PLAIN = {FunctionType, ModuleType, GetSetDescriptorType, property, staticmethod, classmethod}
+_PLAIN |= {str, int, bool, tuple, type(None)}
+# Python's own tables, which are large or change by themselves.
+_NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__"}
+
+
+class Namespace(NamedTuple):
+    """A module, a class, or an object that a module keeps."""
+
+    module: str
+    place: str  # As in "cutlass.cute.tensor:TensorSSA".
+    is_a_class: bool
+    live: Mapping[str, Any]
+    copy: dict[str, Any]
+    tables: dict[str, Any]  # Deep copies of the members that are dictionaries, lists or sets.
+
+
+namespaces: list[Namespace] = []
+_seen: set[str] = set()  # Modules that were copied, and all that are not the DSL's.
+
+
+@contextlib.contextmanager
+def taken_after_the_import(package: ModuleType) -> Iterator[None]:
+    """Packages that `import cutlass` imports wait for its end, since it goes on to change them."""
+    if package.__name__ != "cutlass" and "cutlass" not in _seen:
+        yield
+        return
+    earlier = modules_not_copied() - {package.__name__}
+    yield
+    for name in modules_not_copied() - earlier:
+        namespaces.extend(copy_module(name))
+
+
+def modules_not_copied() -> set[str]:
+    new = sys.modules.keys() - _seen
+    the_dsls = {name for name in new if name[:8] in ("cutlass", "cutlass.")}
+    _seen.update(new - the_dsls)
+    return the_dsls
+
+
+def copy_module(name: str) -> list[Namespace]:
+    _seen.add(name)
+    module = sys.modules[name]
+    if not isinstance(module, ModuleType) or any(f"{part}." in f"{name}." for part in _NO_INPUT):
+        return []
+    if any(part in name for part in _NO_INPUT_IF_WITHIN_A_NAME):
+        return []
+    found = []
+    owners: list[tuple[str, Any]] = [(name, module)]
+    for place, owner in owners:
+        live = vars(owner)
+        copy = live.copy()
+        kinds = [*map(type, copy.values())]
+        present = {*kinds}
+        tables = {}
+        if not _TABLES.isdisjoint(present):
+            keys = compress(copy, map(_TABLES.__contains__, kinds))
+            tables = {key: _deep_copy(copy[key]) for key in keys if key not in _NOT_COPIED}
+        found.append(Namespace(name, place, isinstance(owner, type), live, copy, tables))
+        # The classes of MLIR's dialects are thousands, and generated.
+        if ".dialects." not in name and (others := present - _PLAIN - _TABLES):
+            members = compress(copy.items(), map(others.__contains__, kinds))
+            owners += [(f"{place}:{key}", value) for key, value in members if _is_part(value, key, name, owner)]
+    return found
+
+
+def _is_part(value: Any, key: str, module: str, owner: Any) -> bool:
+    """A class where it is defined, or an object that the module keeps."""
+    if issubclass(type(value), type):
+        inside = f"{owner.__qualname__}." if isinstance(owner, type) else ""
+        return (value.__module__, value.__qualname__) == (module, inside + key) and key != "CompileCallable"
+    is_its_own = type(value).__module__ == module and isinstance(owner, ModuleType)
+    return is_its_own and not isinstance(value, enum.Enum) and hasattr(value, "__dict__")
+
+
+def _deep_copy(table: Any) -> Any:
+    kind = type(table)
+    if kind is dict:
+        return {key: _deep_copy(value) if type(value) in _TABLES else value for key, value in table.items()}
+    return [*map(_deep_copy, table)] if kind is list else set(table) if kind is set else table

@@ -1,0 +1,43 @@
+"""What NVIDIA's wheels say that they installed: the RECORD file of each."""
+
+import base64
+import csv
+import os
+from typing import NamedTuple
+
+from .installation import Installation
+
+
+class RecordedFile(NamedTuple):
+    sha256: bytes
+    size: int
+    recorded_ns: int  # When the RECORD was written, which an installer does last.
+
+    def looks_untouched(self, status: os.stat_result) -> bool:
+        """Whether the digest can stand for the file's contents, to spare reading them."""
+        return status.st_size == self.size and status.st_mtime_ns <= self.recorded_ns
+
+
+def recorded_files(installation: Installation, wheel: str, version: str | None = None) -> dict[str, RecordedFile]:
+    """By absolute path. Empty where there is no RECORD to read, as in a source build.
+
+    wheel, version: as `Installation.wheels` gives them. The default version is the DSL's release.
+    """
+    if not installation.root:
+        return {}
+    site = os.path.dirname(installation.root)
+    record = f"{site}/{wheel.replace('-', '_')}-{version or installation.release}.dist-info/RECORD"
+    try:
+        with open(record, encoding="utf-8", newline="") as file:
+            written = os.fstat(file.fileno()).st_mtime_ns
+            rows = [row for row in csv.reader(file) if len(row) == 3 and row[1].startswith("sha256=") and row[2]]
+        return {
+            os.path.normpath(f"{site}/{path}"): RecordedFile(_decoded(digest), int(size), written)
+            for path, digest, size in rows
+        }
+    except (OSError, ValueError, csv.Error):
+        return {}
+
+
+def _decoded(digest: str) -> bytes:
+    return base64.urlsafe_b64decode(digest.removeprefix("sha256=") + "=")  # RECORD leaves out the padding.
