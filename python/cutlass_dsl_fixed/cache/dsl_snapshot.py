@@ -9,15 +9,13 @@ import enum
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import compress
-from types import FunctionType, GetSetDescriptorType, ModuleType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 # Modules that act after the passes, on the live result. PyIR always traces.
 _NO_INPUT = (".export", ".jax", "._fixes", ".cache_helpers", ".logger")
 _NO_INPUT_IF_WITHIN_A_NAME = ("jit_executor", "_args_spec_converter", "pyir")
 _TABLES = {dict, list, set}
-_PLAIN = {FunctionType, ModuleType, GetSetDescriptorType, property, staticmethod, classmethod}
-_PLAIN |= {str, int, bool, tuple, type(None)}
 # Python's own tables, which are large or change by themselves.
 _NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__"}
 
@@ -75,9 +73,12 @@ def copy_module(name: str) -> list[Namespace]:
             keys = compress(copy, map(_TABLES.__contains__, kinds))
             tables = {key: _deep_copy(copy[key]) for key in keys if key not in _NOT_COPIED}
         found.append(Namespace(name, place, isinstance(owner, type), live, copy, tables))
-        # The classes of MLIR's dialects are thousands, and generated.
-        if ".dialects." not in name and (others := present - _PLAIN - _TABLES):
-            members = compress(copy.items(), map(others.__contains__, kinds))
+        if ".dialects." in name:  # The classes of MLIR's dialects are thousands, and generated.
+            break
+        # Choosing by type first spares a look at each member.
+        chosen = {kind for kind in present if issubclass(kind, type) or (owner is module and kind.__module__ == name)}
+        if chosen:
+            members = compress(copy.items(), map(chosen.__contains__, kinds))
             owners += [(f"{place}:{key}", value) for key, value in members if _is_part(value, key, name, owner)]
     return found
 
@@ -87,8 +88,7 @@ def _is_part(value: Any, key: str, module: str, owner: Any) -> bool:
     if issubclass(type(value), type):
         inside = f"{owner.__qualname__}." if isinstance(owner, type) else ""
         return (value.__module__, value.__qualname__) == (module, inside + key) and key != "CompileCallable"
-    is_its_own = type(value).__module__ == module and isinstance(owner, ModuleType)
-    return is_its_own and not isinstance(value, enum.Enum) and hasattr(value, "__dict__")
+    return not isinstance(value, enum.Enum) and hasattr(value, "__dict__")
 
 
 def _deep_copy(table: Any) -> Any:

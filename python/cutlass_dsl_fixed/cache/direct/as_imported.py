@@ -71,6 +71,12 @@ def _is_equal(now: Any, then: Any) -> bool:
         return False
 
 
+def _is_the_same_property(now: Any, then: Any) -> bool:
+    """To wrap a property for a while and then unwrap it leaves a new object with the old functions."""
+    are_properties = type(now) is property and type(then) is property
+    return are_properties and (now.fget, now.fset, now.fdel) == (then.fget, then.fset, then.fdel)
+
+
 def changes(part: str) -> list[Change]:
     _take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.
@@ -87,7 +93,8 @@ def changes(part: str) -> list[Change]:
         for name in {*differing, *(then.keys() - live.keys())}:
             value = live.get(name, ABSENT)
             is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and is_the_dsls(f"{place}.{name}")
-            if is_a_submodule or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
+            is_as_before = _is_the_same_property(value, then.get(name))
+            if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
                 then[name] = value  # So that the quick comparison holds next time.
             elif (place, name) != ("cutlass.cute", "compile"):
                 found.append(Change(place, name, value, name not in then and ":" not in place))

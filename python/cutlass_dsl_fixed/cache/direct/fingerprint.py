@@ -22,7 +22,7 @@ _RUN_TIME_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime
 
 class Fingerprint:
     def __init__(self, *, with_places: bool = False, earlier: "Fingerprint | None" = None) -> None:
-        """earlier: the fingerprint from before the trace. Instances, memos and imports are then taken as it found them."""
+        """earlier: the one from before the trace. Instances, memos and imports are then taken as it found them."""
         self.with_places = with_places  # Whether the code's files and lines count, as with line information.
         self.earlier = earlier
         self.names: set[str] = set()
