@@ -84,6 +84,6 @@ def test_direct_sees_the_gpu_and_which_fixes_are_on():
         runs.append(compiled_in(".", "direct", text, CUTLASS_DSL_FIXED_GPU=record))
     assert [word for _, word in runs] == ["miss", "direct", "miss", "direct"]
     assert runs[0][0] == runs[3][0] != runs[2][0]
-    one_less = "from cutlass_dsl_fixed.cache.direct import installed\ninstalled.fixes().pop()\n"
-    one_less += "installed.digest.cache_clear()\n"
+    one_less = "from cutlass_dsl_fixed.cache.direct import installed\n"
+    one_less += "installed.fixes = lambda fixes=installed.fixes()[:-1]: fixes\n"
     assert compiled_in(".", "direct", one_less + text, CUTLASS_DSL_FIXED_GPU=record)[1] == "hit"

@@ -149,7 +149,11 @@ def _others_adapters() -> tuple[Any, ...]:
 
 
 def _place_of_the_call() -> str:
+    """The program's call of `cute.compile`. Our steps are context managers, so `contextlib` lies between."""
     frame: Any = sys._getframe()
-    while frame.f_back and libraries.is_the_dsls(str(frame.f_globals.get("__name__"))):
+    while frame.f_back:
+        module = str(frame.f_globals.get("__name__"))
+        if module != "contextlib" and not libraries.is_the_dsls(module):
+            break
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
