@@ -1,5 +1,6 @@
 """A built library checks its arguments, loads ahead of a call, and says what failed."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -114,15 +115,15 @@ def test_loading_ahead_and_each_threads_last_error():
 
 
 @pytest.mark.once
-def test_an_export_keeps_a_helpers_name():
+def test_an_export_cannot_take_a_helpers_name():
     write_spec("""
-        for name in ("f", "f_load", "load", "last_error"):
+        for name in ("f", "f_load", "g_load", "load", "last_error", "HAS_F"):
             aot.export(name=name)(lambda arch: (k.host_only, (0,)))
     """)
-    build(archs="sm_90a")
-    body = "return demo_f_load(1) || demo_load(2) || demo_last_error(3) || demo_load_load();"
-    link_with_stand_in(f'#include "out/demo.h"\nint main(void) {{ {body} }}', "out/libdemo.a")
-    assert sh("./main").stdout == "n=1\nn=2\nn=3\n"
+    said = build("--name", "DEMO", archs="sm_90a", check=False).stderr
+    refused = re.findall(r"DEMO_(\w+): the library's own .* Give the export another name", said)
+    assert refused == ["HAS_F", "f_load", "last_error", "load"]
+    assert "compiled" not in said
 
 
 @pytest.mark.once

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from c_tools import TOOLKIT, stand_in
-from cutlass_dsl_fixed.aot.depfile import write_depfile
+from cutlass_dsl_fixed.aot.writing.depfile import write_depfile
 from harness import cli, needs, sh
 from specs import EACH_DEVICE, SAY, build, built_values, write_module, write_spec
 
@@ -170,6 +170,13 @@ def test_a_depfile_that_is_a_pipe_stays_one():
         assert reader.read() == "libdemo.a: \\\n  a\\ b.py\n\na\\ b.py:\n"
 
 
+def test_a_depfile_is_not_written_through_a_link():
+    Path("other").write_text("kept")
+    os.symlink("other", "demo.d")
+    write_depfile(Path("demo.d"), Path("libdemo.a"), [])
+    assert (Path("other").read_text(), Path("demo.d").read_text()) == ("kept", "libdemo.a:\n")
+
+
 def test_the_depfile_serves_make_and_ninja():
     write_module("odd $ #1/kern.py", 'open("tile.txt").read()')
     Path("tile.txt").write_text("1")
@@ -182,7 +189,7 @@ def test_the_depfile_serves_make_and_ninja():
     build("--depfile", "deps/demo.d", archs="80")
     assert built_values() == ["1"]
     depfile = Path("deps/demo.d").read_text()
-    assert all(name in depfile for name in ("/spec.py", "/kernels.py", "/cutlass/__init__.py", "/aot/c_source.py"))
+    assert all(name in depfile for name in ("/spec.py", "/kernels.py", "/cutlass/__init__.py", "/c_source.py"))
     Path("Makefile").write_text("out/libdemo.a:\n\t@echo remade; touch $@\ninclude deps/demo.d\n")
     Path("build.ninja").write_text(
         "rule r\n  command = touch $out\n  description = remade\n  depfile = deps/demo.d\nbuild out/libdemo.a: r\n"

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from cutlass_dsl_fixed.aot import BuildError
-from cutlass_dsl_fixed.aot.output import Output
+from cutlass_dsl_fixed.aot.writing.output import Output
 from harness import ROOT, contents, fresh, needs, sh
 from specs import SAY, build, build_command, built_values, write_module, write_spec
 

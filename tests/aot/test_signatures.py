@@ -1,5 +1,7 @@
 """The signatures that real kernels have, and those on which archs must agree."""
 
+from pathlib import Path
+
 import pytest
 
 from c_tools import INCLUDES, assert_headers_compile, make_calls
@@ -45,6 +47,8 @@ def test_keywords_partials_and_defaults():
     export("partial", functools.partial(g, scale=2, step=9), (0,))
     export("leading", functools.partial(g, 4), (None, 0), {})
     export("positional", g, (0,))
+    export("no_keywords", g, (0,), {})
+    export("given", g, (0, None, 0, 0.0))
     export("odd", odd, (), {"n": 0})
     export("object", Kernel(), ())
     export("method", Kernel().__call__, (), {})
@@ -57,16 +61,16 @@ def test_keywords_partials_and_defaults():
         "demo_partial(5)": "10 9 5 0",
         "demo_leading(6)": "4 6 5 0",
         "demo_positional(5)": f"5 {2**40} 5 0",
-        "demo_positional(5, INT64_MAX)": f"5 {2**63 - 1} 5 0",
-        "demo_positional(5, 6, 0.25f)": "5 6 2 0",
+        "demo_given(5, 6, 0.25f)": "5 6 2 0",
         "demo_odd(8)": "2 7 8 0",
         "demo_object()": "-7 0",
-        "demo_object(1)": "1 0",
         "demo_method()": "-7 0",
         "demo_of_the_class(3)": "3 0",
     }
     assert make_calls(calls) == list(calls.values())
     assert_headers_compile("out/demo.h")
+    header = Path("out/demo.h").read_text()
+    assert all(f"int32_t demo_{name}(int32_t n);" in header for name in ("positional", "no_keywords"))
     sh("g++", "-Wall", "-Werror", *INCLUDES, "-fsyntax-only", "-xc++", "main.c")
 
 
@@ -149,20 +153,18 @@ def test_named_tuples_and_dataclasses():
     )
     build(archs="sm_90a")
     assert_headers_compile("out/demo.h", before="#define N 1\n")
+    header = Path("out/demo.h").read_text()
+    assert all(f"demo_{name}(demo_{name}_p_t *p);" in header for name in ("tensors", "sizes"))
     calls = {
         "demo_outer(&(demo_outer_p_t){.new_ = {0, {1}}, .inner = {.N = 2}, .mixed = {{0, {3}}, 4}}, 5)": "1 20 3 4 5 0",
         "demo_outer(&(demo_outer_p_t){.new_ = {(void *)2}}, 5)": (
             "1 demo_outer: p.new_.data is 0x2, and must be aligned to 4 bytes"
         ),
         "demo_settings(&(demo_settings_p_t){.x = {0, {1}}, .wide = 1LL << 40, .count = 3})": f"1 {2**40} 12 0",
-        "demo_tensors(&(demo_tensors_struct_p_t){.a = {0, {1}}, .b = {0, {2}}})": "1 2 0",
+        "demo_tensors(&(demo_tensors_p_t){.a = {0, {1}}, .b = {0, {2}}})": "1 2 0",
         "demo_sizes(&(demo_sizes_p_t){.a = 1, .b = 2})": "1 2 0",
         "demo_defaults(&(demo_defaults_p_t){{.tile = {.m = 4}, .x = {0, {1}}, .given = 2}})": "6 12 1 2 3 7 0",
         "demo_shapes(NULL, &(demo_shapes_mixed_t){.b = 7})": "210 0",
-        # As a caller of 0.1.0's header passes those.
-        "demo_shapes(NULL, (int32_t[]){7})": "210 0",
-        "demo_tensors(&(demo_tensors_list_p_t){{(demo_tensors_p_t){0, {3}}, {0, {4}}}, 2})": "3 4 0",
-        "demo_sizes((int32_t[]){3, 4})": "3 4 0",
     }
     assert make_calls(calls) == list(calls.values())
 
@@ -184,7 +186,8 @@ def test_archs_may_differ_in_names_nones_and_defaults():
     """
     )
     build()
-    calls = ["demo_f(&(demo_f_x_t){0, {1}}, 2)", "demo_f(&(demo_f_mX_t){0, {3}}, 4)"]
+    calls = ["demo_f(&(demo_f_x_t){0, {1}}, 2)", "demo_f(&(demo_f_x_t){0, {3}}, 4)"]
+    assert "demo_f_mX_t" not in Path("out/demo.h").read_text()
     assert make_calls(calls) == ["103 0", "107 0"]
     assert make_calls(calls, DEVICES="80") == ["3 0", "7 0"]
 

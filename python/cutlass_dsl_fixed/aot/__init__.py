@@ -2,6 +2,6 @@
 
 from .builder import build
 from .errors import BuildError
-from .spec import Export, export
+from .running.spec import export
 
-__all__ = ["BuildError", "Export", "build", "export"]
+__all__ = ["BuildError", "build", "export"]

@@ -1,15 +1,16 @@
 """GPU archs as people spell them, and which devices each runs on."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..dsl.arch_names import SPELLING
+from ..dsl.arch_names import SPELLING, capability, runs_on
 from ..util.messages import warn
 from .errors import BuildError
 
 # The names of TORCH_CUDA_ARCH_LIST that mean the same in every PyTorch.
-_NAMED = {
+_ARCHS_OF_GENERATION = {
     "maxwell": ["5.0", "5.2"],
     "pascal": ["6.0", "6.1"],
     "volta": ["7.0"],
@@ -19,8 +20,6 @@ _NAMED = {
     "ada": ["8.9"],
     "hopper": ["9.0"],
 }
-# CUDA promises binaries no compatibility to, from or between Tegra chips. Thor is 10.1 in CUDA 12 and 11.0 in 13.
-_TEGRA_CHIPS = ([(8, 7)], [(10, 1), (11, 0)])
 _ASKS_FOR_PTX = re.compile(r"(\+ptx|-virtual)$")
 
 
@@ -38,12 +37,12 @@ class Arch(NamedTuple):
 
     def c_condition(self) -> str:
         """True in C where a device of capability `major`.`minor` runs this arch's binary."""
-        own = (self.major, self.minor)
-        exact = next((chip for chip in _TEGRA_CHIPS if own in chip), [own] if self.suffix == "a" else [])
-        if exact:
-            return " || ".join(f"(major == {major} && minor == {minor})" for major, minor in exact)
-        apart = [f" && minor != {minor}" for chip in _TEGRA_CHIPS for major, minor in chip if major == self.major]
-        return f"major == {self.major} && minor >= {self.minor}{''.join(apart)}"
+        devices = itertools.product(range(1, 100), range(10))  # Every capability that an arch's name can spell.
+        return " || ".join(
+            f"(major == {major} && minor == {minor})"
+            for major, minor in devices
+            if runs_on(str(self), capability(f"sm_{major}{minor}"))
+        )
 
 
 def parse_archs(given: str | Iterable[object], known: dict[str, str]) -> list[Arch]:
@@ -54,8 +53,8 @@ def parse_archs(given: str | Iterable[object], known: dict[str, str]) -> list[Ar
     archs, too_old = set(), []
     for word in filter(None, re.split(r"""[\s,;"']+""", text)):
         bare = _ASKS_FOR_PTX.sub("", word.lower())
-        for arch in map(_parsed, _NAMED.get(bare, [bare])):
-            # 10 and 12 are slips for 10.0 and 12.0, not the GPUs of 2007.
+        for arch in map(_parsed, _ARCHS_OF_GENERATION.get(bare, [bare])):
+            # "10" and "12" parse as 1.0 and 1.2, but are typos for 10.0 and 12.0. Refuse them, rather than skip them.
             if arch and arch.major > 1 and arch < oldest and not arch.suffix:
                 too_old.append(f"{word} ({arch})")
             elif str(arch) in known:

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from ..util.settings import unquoted
-from .children import Child, forked, run_each, spawned
-from .depfile import write_depfile
 from .errors import BuildError
 from .hosts import cross_host
-from .log import Log, Progress
-from .output import Output
 from .parts import Parts, parse_shard
 from .request import Request
-from .scratch import scratch_folder
-from .spec import Export
-from .stopping import raise_if_stopped, stops_deferred, stops_remembered
-from .threads import end_idle_threads
+from .running.children import Child, forked, run_each, spawned
+from .running.log import Log, Progress
+from .running.spec import Export
+from .running.stopping import raise_if_stopped, stops_deferred, stops_remembered
+from .running.threads import end_idle_threads
+from .writing.depfile import write_depfile
+from .writing.output import Output
+from .writing.scratch import scratch_folder
 
 PathText = str | os.PathLike[str]
 
@@ -47,7 +47,7 @@ def build(
 
     The keywords are the options of `cutlass-dsl-fixed build`. Every failure is a BuildError.
     """
-    source = _absolute(spec) if isinstance(spec, str | os.PathLike) else _listed(spec)
+    source = _absolute(spec) if isinstance(spec, str | os.PathLike) else _as_list(spec)
     library = source.stem if name is None and isinstance(source, Path) else name or ""
     if not re.fullmatch(r"[A-Za-z]\w*", library, re.ASCII):
         raise BuildError(f"the library's name {library!r} is not a C name. Give one such as 'demo' with --name.")
@@ -61,7 +61,7 @@ def build(
     folder = Path(out).expanduser()
     depfile = _absolute(depfile) if depfile else None
 
-    with _errors_as_ours(), stops_remembered(), scratch_folder() as scratch:
+    with _as_build_errors(), stops_remembered(), scratch_folder() as scratch:
         request = Request(
             spec=source,
             library=library,
@@ -88,7 +88,7 @@ def build(
         raise_if_stopped()
         with output.locked(), stops_deferred():
             output.check(scratch, built.files)
-            if depfile:  # First, so that it never lists less than the library was built from.
+            if depfile:  # Before the library, so that a kill cannot leave a new library with an old list of sources.
                 write_depfile(depfile, folder / f"lib{library}.a", built.sources)
             output.replace(scratch, built.files, built.manifest)
             parts.clear()
@@ -99,12 +99,15 @@ def _absolute(path: PathText) -> Path:
     return Path(path).expanduser().absolute()
 
 
-def _listed(exports: Any) -> list[Export]:
+def _as_list(exports: Any) -> list[Export]:
     return list(exports) if isinstance(exports, Iterable) else [exports]
 
 
 def _run(request: Request, log: Log, *, must_spawn: bool) -> Any:
-    """A fork would show a spec file the caller's modules as they were when imported. Exports cannot be pickled."""
+    """A spec file gets a new Python, since in a fork it would see the caller's modules as they were when imported.
+
+    Exports that are given as objects cannot be pickled, so they get a fork.
+    """
 
     def start(request: Request) -> Child:
         if must_spawn:
@@ -112,7 +115,7 @@ def _run(request: Request, log: Log, *, must_spawn: bool) -> Any:
         end_idle_threads()
         return forked(_compile_and_link, request)
 
-    ((_, result),) = run_each(start, [request], 1, log.hear)
+    ((_, result),) = run_each(start, [request], 1, log.on_message)
     if isinstance(result, BuildError):
         raise result
     return result
@@ -121,12 +124,12 @@ def _run(request: Request, log: Log, *, must_spawn: bool) -> Any:
 def _compile_and_link(request: Request) -> Any:
     from .session import compile_and_link  # Only the child needs the compiler's side.
 
-    with _errors_as_ours():
+    with _as_build_errors():
         return compile_and_link(request)
 
 
 @contextlib.contextmanager
-def _errors_as_ours() -> Iterator[None]:
+def _as_build_errors() -> Iterator[None]:
     try:
         yield
     except (OSError, RuntimeError) as error:

@@ -4,7 +4,7 @@ import os
 import traceback
 
 from ..util.messages import without_colours
-from .places import is_installed, is_machinery
+from .origins import is_installed, is_internal
 
 
 class BuildError(Exception):
@@ -20,18 +20,18 @@ def summary(error: BaseException) -> str:
 
 
 def _places(error: BaseException) -> list[str]:
-    """The user's last line and, before it, that of an installed kernel which it led to."""
+    """The line that raised. If that is in an installed library, the last line of the user's own code follows."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link and link not in chain:  # The DSL raises its own errors from the kernel's.
         chain.append(link)
         link = link.__cause__ or (link.__context__ if type(link).__module__.startswith("cutlass.") else None)
-    steps = [step for each in chain for step in traceback.walk_tb(each.__traceback__) if not is_machinery(step[0])]
+    steps = [step for each in chain for step in traceback.walk_tb(each.__traceback__) if not is_internal(step[0])]
     places = [(frame.f_code.co_filename, line) for frame, line in steps]
     own = [place for place in places if not is_installed(place[0])]
-    return [f"{shown(file)}:{line}" for file, line in dict.fromkeys(places[-1:] + own[-1:])]
+    return [f"{short_path(file)}:{line}" for file, line in dict.fromkeys(places[-1:] + own[-1:])]
 
 
-def shown(path: str) -> str:
-    """Short where it is under the working folder."""
+def short_path(path: str) -> str:
+    """Relative, if it is under the working folder."""
     return path.removeprefix(os.path.join(os.getcwd(), ""))

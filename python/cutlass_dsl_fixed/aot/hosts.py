@@ -9,7 +9,7 @@ _HOSTS = {"x86_64": "x86_64", "x86-64": "x86_64", "amd64": "x86_64", "aarch64": 
 
 
 def cross_host(host: str | None) -> str | None:
-    """None for this machine's own."""
+    """The CPU to cross-build for, or None if `host` is this machine's."""
     native = os.uname().machine
     named = re.search("|".join(_HOSTS), (host or native).lower())
     machine = _HOSTS[named[0]] if named else host

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .spec import Export
+from .running.spec import Export
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Request:
     shard: tuple[int, int] | None
     cache: bool
     scratch: Path
-    # The caller's own, which a spec may change in the process that runs it.
+    # The caller's state. A spec may change its own process's, so new workers and the C compiler start from these.
     working_folder: str
     environment: dict[str, str]
     search_path: list[str]
@@ -30,7 +30,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Built:
-    files: list[str]  # In the scratch folder.
+class BuildResult:
+    files: list[str]  # Names of files in the scratch folder.
     manifest: dict[str, Any]
     sources: list[str]

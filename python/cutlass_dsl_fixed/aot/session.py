@@ -6,31 +6,33 @@ import os
 from .. import __version__
 from ..install.installation import Installation, flavour_of, loaded_compiler
 from .archs import parse_archs
-from .c_source import CSource
-from .children import Child, forked, run_each, spawned, tell
 from .errors import BuildError
-from .functions import functions_of
-from .image import Image, Job
-from .notice import notice
-from .output import notice_name, sha256
-from .package_files import package_files
-from .request import Built, Request
-from .sources import Seen, Sources, unchanged_sources
-from .threads import has_threads_besides, thread_ids
-from .toolchain import Toolchain
-from .workers import Outcome, compile_job, compile_job_from_the_start, jobs_of, prepare, printed_by, warm_up
+from .generating.c_source import CSource, refuse_reserved_names
+from .generating.functions import functions_of
+from .request import BuildResult, Request
+from .running.children import Child, forked, run_each, send_to_parent, spawned
+from .running.image import Image, Job
+from .running.sources import FileAccesses, Sources, unchanged_sources
+from .running.threads import has_threads_besides, thread_ids
+from .running.workers import Outcome, compile_job, compile_job_in_a_new_python, jobs_of, prepare, stderr_file, warm_up
+from .writing.notice import notice
+from .writing.output import notice_name, sha256
+from .writing.package_files import package_files
+from .writing.toolchain import Toolchain
 
 Images = dict[Job, Image | None]
 
 
-def compile_and_link(request: Request) -> Built | None:
-    """None for a shard."""
+def compile_and_link(request: Request) -> BuildResult | None:
+    """A shard only compiles, and returns None."""
     targets = parse_archs(request.archs, prepare(request))
     installation, flavour = Installation.imported(), flavour_of(loaded_compiler())
     toolchain = None if request.shard else Toolchain(request, installation, flavour)
     warm_up()
     threads, sources = thread_ids(), Sources()
     work = jobs_of(request, targets, sources)
+    if not request.tvm_ffi:  # Its functions have the prefix __tvm_ffi_, so they cannot clash.
+        refuse_reserved_names(request.library, {job.function for job in work})
     if request.shard:
         work = work[request.shard[0] :: request.shard[1]]
     images, seen = _compile(request, work, sources, can_fork=not has_threads_besides(threads))
@@ -39,7 +41,9 @@ def compile_and_link(request: Request) -> Built | None:
 
     functions = functions_of(work, images)
     for function in (function for function, built in functions.items() if not built):
-        tell("progress", (len(work), len(work), f"{function}: left out, since its export gave None for every arch"))
+        send_to_parent(
+            "progress", (len(work), len(work), f"{function}: left out, since its export gave None for every arch")
+        )
     library, folder = request.library, request.scratch
     source = CSource(library, functions, request.tvm_ffi)
     texts = {f"{library}.h": source.header(), **package_files(request, installation.release, flavour)}
@@ -62,11 +66,13 @@ def compile_and_link(request: Request) -> Built | None:
             for function, each in functions.items()
         },
     }
-    # Last, since Make would take a file that was saved during the link for older than the library.
-    return Built([*files, notice_name(library)], manifest, unchanged_sources(seen))
+    # Check the sources last. One saved during the link is older than the library, so Make would not rebuild.
+    return BuildResult([*files, notice_name(library)], manifest, unchanged_sources(seen))
 
 
-def _compile(request: Request, work: list[Job], sources: Sources, *, can_fork: bool) -> tuple[Images, list[Seen]]:
+def _compile(
+    request: Request, work: list[Job], sources: Sources, *, can_fork: bool
+) -> tuple[Images, list[FileAccesses]]:
     """Returns the images, and the files that they came from."""
 
     def start(job: Job) -> Child:
@@ -74,26 +80,26 @@ def _compile(request: Request, work: list[Job], sources: Sources, *, can_fork: b
             return forked(compile_job, request, job, sources)
         arguments = request, job.arch, job.symbol
         return spawned(
-            compile_job_from_the_start, *arguments, environment=request.environment, path=request.search_path
+            compile_job_in_a_new_python, *arguments, environment=request.environment, path=request.search_path
         )
 
-    seen = [sources.take()]  # So that no fork sends it back.
+    seen = [sources.take()]  # Taken before forking, or each worker would report the same files again.
     images, failures = {}, {}
-    with contextlib.closing(run_each(start, work, request.workers, tell)) as finished:
+    with contextlib.closing(run_each(start, work, request.workers, send_to_parent)) as finished:
         for job, sent in finished:
             outcome = sent if isinstance(sent, Outcome) else Outcome(sent)
             seen.append(outcome.seen)
             with contextlib.suppress(FileNotFoundError):
-                if printed := printed_by(job.symbol, request).read_text(errors="replace"):
-                    tell("printed", printed)
+                if printed := stderr_file(job.symbol, request).read_text(errors="replace"):
+                    send_to_parent("printed", printed)
             if isinstance(outcome.result, BuildError):
-                failures[job], word = outcome.result, "failed"
+                failures[job], status = outcome.result, "failed"
             else:
                 images[job] = outcome.result
-                word = "from a shard" if outcome.is_from_a_part else "compiled" if outcome.result else "left out"
-            tell("progress", (len(images) + len(failures), len(work), f"{job}: {word}"))
+                status = "from a shard" if outcome.is_from_a_part else "compiled" if outcome.result else "left out"
+            send_to_parent("progress", (len(images) + len(failures), len(work), f"{job}: {status}"))
     if failures:
-        unchanged_sources(seen)  # A file that was saved half-way is the cause to name.
+        unchanged_sources(seen)  # If a file changed meanwhile, report that: it is the likely cause.
         lines = [f"  {job}: {failures[job]}" for job in work if job in failures]
         raise BuildError("\n".join([f"{len(failures)} of {len(work)} kernel builds failed:", *lines]))
     return images, seen

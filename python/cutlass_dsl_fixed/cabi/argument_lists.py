@@ -16,13 +16,13 @@ Lists = tuple[list[str], list[str], list[str]]
 
 
 class Declaration(str):
-    """Stands in the first list, and knows the names that it brings into the header."""
+    """A C parameter's text, with the identifiers that it brings into the header."""
 
     identifiers: list[str]
 
 
 class Argument:
-    """One argument of a compile. `lists` declares it, as the DSL would until a fix sets it."""
+    """One argument of a compile. `lists` is the DSL's own declaration of it, unless a fix assigns another."""
 
     def __init__(self, parameter: inspect.Parameter, value: Any, generate: Callable[[Any, Any, Any], Lists]) -> None:
         self._parameter, self._value, self._generate = parameter, value, generate
@@ -31,7 +31,7 @@ class Argument:
             kind = describe(parameter, value)
         except UnsupportedError as error:
             try:
-                self.lists = self._as_the_dsl_has_it()  # A later release may know more types.
+                self.lists = self._upstream_lists()  # A later release may know more types.
             except Exception:
                 raise user_error(str(error)) from None
         else:
@@ -42,9 +42,9 @@ class Argument:
 
     @functools.cached_property
     def lists(self) -> Lists:
-        return self._as_the_dsl_has_it()
+        return self._upstream_lists()
 
-    def _as_the_dsl_has_it(self) -> Lists:
+    def _upstream_lists(self) -> Lists:
         alone = SimpleNamespace(
             signature=inspect.Signature([self._parameter]), get_rectified_args=lambda *_: [self._value]
         )

@@ -57,7 +57,7 @@ class Struct:
     """The run-time fields of a named tuple or a dataclass."""
 
     fields: tuple["Parameter", ...]
-    # The DSL's own header takes some named tuples as a sequence, with the same layout. Callers may pass either.
+    # The DSL's own header takes some named tuples as a sequence of the same layout, so `export_to_c`'s accepts both.
     as_sequence: TensorList | Array | None = field(default=None, compare=False)
 
 
@@ -68,6 +68,13 @@ Kind = Scalar | Pointer | Tensor | TensorList | Array | Struct
 class Parameter:
     name: str  # As in Python.
     kind: Kind
+
+
+def without_sequences(kind: Kind) -> Kind:
+    """The same, with every struct accepted only as a struct."""
+    if not isinstance(kind, Struct):
+        return kind
+    return Struct(tuple(Parameter(each.name, without_sequences(each.kind)) for each in kind.fields))
 
 
 def leaves(kind: Kind) -> list[Scalar | Pointer | Tensor]:

@@ -22,10 +22,10 @@ typedef __nv_bfloat16_raw {BFLOAT};
 
 
 class Place(NamedTuple):
-    """Where a value lies."""
+    """A C expression for a value within a parameter."""
 
     expression: str
-    label: str  # The same for people.
+    label: str  # The same, as messages and comments show it.
     is_pointer: bool = False  # The expression gives its address.
 
     def member(self, name: str) -> "Place":
@@ -43,13 +43,13 @@ class CParameter:
     def __init__(self, described: Parameter, name: str, type_name: TypeNamer) -> None:
         self.name = name
         self.kind = described.kind
-        self.types: dict[str, str] = {}  # The typedef of each, those that others use first.
+        self.types: dict[str, str] = {}  # Each type's name and typedef, in the order that C needs.
         self.identifiers = [name]
         self._type_name = type_name
         self.c_type = self._declare(self.kind, described.name)
 
     @property
-    def _takes_two_types(self) -> bool:
+    def _is_struct_or_sequence(self) -> bool:
         return isinstance(self.kind, Struct) and self.kind.as_sequence is not None
 
     @property
@@ -58,13 +58,13 @@ class CParameter:
 
     @property
     def declaration(self) -> str:
-        if self._takes_two_types:
+        if self._is_struct_or_sequence:
             return f"void *{self.name}"
-        return _declared(self.c_type, "*" * self.is_by_address + self.name)
+        return _declared(self.c_type, f"*{self.name}" if self.is_by_address else self.name)
 
     def values(self) -> list[tuple[Place, Scalar | Pointer | Tensor]]:
         """In the order in which the object takes their addresses."""
-        expression = f"(({self.c_type} *){self.name})" if self._takes_two_types else self.name
+        expression = f"(({self.c_type} *){self.name})" if self._is_struct_or_sequence else self.name
         return list(_values(self.kind, Place(expression, self.name, self.is_by_address)))
 
     def addresses(self) -> list[str]:

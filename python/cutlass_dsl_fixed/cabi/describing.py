@@ -51,7 +51,7 @@ def describe(parameter: inspect.Parameter, value: Any) -> Kind | None:
             "a C array needs numbers of one type, or tensors with the same dynamic dimensions, dynamic shape width "
             "and stride width. Use a named tuple, or separate parameters",
         )
-    # The DSL's own header has a parameter for these, which nothing reads.
+    # The DSL's own header has an unused parameter for a static shape or an empty sequence, and callers pass one.
     return Array("int32_t", ()) if kind is None and (is_shape or not value) else kind
 
 
@@ -62,6 +62,16 @@ def as_annotated(value: Any, annotation: Any) -> Any:
         return value
     # A trace leaves its own values in a dataclass's fields, and to convert one of those would crash.
     return cast(type(value)(0) if isinstance(value, Numeric) else value, annotation)
+
+
+def with_fields(record: Any, fields: dict[str, Any]) -> Any:
+    """A copy of a named tuple or a dataclass with these fields replaced. Its constructor does not run."""
+    if isinstance(record, tuple):
+        return tuple.__new__(type(record), (fields_of(record) | fields).values())
+    changed = copy.copy(record)
+    for name, value in fields.items():
+        object.__setattr__(changed, name, value)  # It may be frozen.
+    return changed
 
 
 def _kind(name: str, value: Any, *, is_adapted: bool) -> Kind | None:
@@ -167,14 +177,9 @@ def _record(name: str, value: Any, values: dict[str, Any]) -> Struct | None:
 
     struct = _struct(name, values, is_adapted=False)
     names = [field.name for field in struct.fields] if struct else []
-    # Ask a copy whose fields answer with their own names.
+    # To learn the order in which it passes its fields, ask a copy in which each field gives its name as its type.
     markers = {each: AttributeOverride(values[each], __get_mlir_types__=[each].copy) for each in names}
-    if isinstance(value, tuple):
-        probe: Any = tuple.__new__(type(value), (values | markers).values())
-    else:
-        probe = copy.copy(value)
-        for field, marker in markers.items():
-            object.__setattr__(probe, field, marker)
+    probe = with_fields(value, markers)
     if [str(each) for each in get_mlir_types(probe)] != names:
         raise UnsupportedError(name, f"{type(value).__name__} does not pass its fields in order. Pass them separately")
     if struct and isinstance(value, tuple) and len(names) == len(value):

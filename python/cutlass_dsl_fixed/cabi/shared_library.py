@@ -1,8 +1,8 @@
-"""The object's and the header's side of the count by which the fix `shared-module` shares one CUDA library."""
+"""A reference count that lets all users of an exported object share one CUDA library: its C and its LLVM IR."""
 
 from ..dsl import host_ir
 
-# No address and no handle looks like these.
+# Request codes, passed to the object's init function where a library handle would be. No handle has these values.
 ACQUIRE, RELEASE = 0x7C07_ED51_5AA2_ED01, 0x7C07_ED51_5AA2_ED02
 
 _HELPERS = """

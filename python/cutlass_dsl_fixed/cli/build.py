@@ -36,12 +36,14 @@ from .messages import as_messages
 def build(spec: Path, **options: Any) -> None:
     """Build the kernels of SPEC into one C library for several GPUs."""
     from .. import aot
-    from ..aot.places import is_installed
+    from ..aot.origins import is_installed
 
-    def worded(message: Warning | str, category: type[Warning], filename: str, lineno: int, line: Any = None) -> str:
+    def format_warning(
+        message: Warning | str, category: type[Warning], filename: str, lineno: int, line: Any = None
+    ) -> str:
         return f"{'' if is_installed(filename) else f'{filename}:{lineno}: '}{category.__name__}: {message}\n"
 
-    setattr(warnings, "formatwarning", worded)  # noqa: B010
+    setattr(warnings, "formatwarning", format_warning)  # noqa: B010
 
     # Slurm cancels a job with SIGTERM, which should clean up as Ctrl-C does. So should a closed terminal.
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -55,7 +57,7 @@ def build(spec: Path, **options: Any) -> None:
             if not sys.stderr.isatty():
                 click.echo(f"[{done}/{total}] {line}", err=True)
                 return
-            if bar and done == bar.pos:  # A remark, which the bar would rub out.
+            if bar and done == bar.pos:  # A note, not progress. Close the bar, or it would overwrite the line.
                 bars.close()
                 click.echo(line, err=True)
                 return

@@ -17,6 +17,7 @@ def commands() -> None:
     """Check, link and build with NVIDIA's CuTe DSL."""
 
 
+# Listed here for --help. Its arguments go unparsed to its own parser, which works without click.
 @commands.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def config(arguments: tuple[str, ...]) -> None:

@@ -1,9 +1,9 @@
-"""`cutlass-dsl-fixed config`: aot_config's answers and a few more, without importing `cutlass`."""
+"""`cutlass-dsl-fixed config`: compile and link flags, like the DSL's `aot_config` but without importing `cutlass`."""
 
+import argparse
 import os
 import shlex
 import sys
-from types import SimpleNamespace
 
 from .. import __version__
 from ..install.installation import InstallationError
@@ -21,14 +21,7 @@ _QUESTIONS = {
 }
 
 
-def _parse(arguments: list[str]) -> SimpleNamespace:
-    switches = {f"--{name.replace('_', '-')}": name for name in (*_QUESTIONS, "with_tvm_ffi")}
-    options = SimpleNamespace(target="", **{name: flag in arguments for flag, name in switches.items()})
-    # The usual call has nothing to parse, and argparse is slow to load.
-    if set(arguments) <= set(switches) and any(getattr(options, question) for question in _QUESTIONS):
-        return options
-    import argparse
-
+def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="cutlass-dsl-fixed config",
         description="Print flags for compiling and linking exported kernels, one line for each question.",
@@ -37,7 +30,7 @@ def _parse(arguments: list[str]) -> SimpleNamespace:
         parser.add_argument(f"--{question.replace('_', '-')}", action="store_true", help=meaning)
     parser.add_argument("--with-tvm-ffi", action="store_true", help="add TVM-FFI to --cflags, --libs and --static")
     parser.add_argument("--target", default="", metavar="TRIPLE", help="link for another host, against a stub")
-    parser.parse_args(arguments, options)
+    options = parser.parse_args(arguments)
     if not any(getattr(options, question) for question in _QUESTIONS):
         parser.print_help()
         sys.exit(1)
@@ -60,7 +53,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _answer(question: str, runtime: Runtime, options: SimpleNamespace) -> str:
+def _answer(question: str, runtime: Runtime, options: argparse.Namespace) -> str:
     flavour = runtime.choice.flavour
     if question == "version":
         return f"{__version__} (CuTe DSL {runtime.installation.release}, cu{flavour})"

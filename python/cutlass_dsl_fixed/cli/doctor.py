@@ -22,7 +22,7 @@ from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
 
 Report = dict[str, Any]
-_PATIENCE_SECONDS = 300
+_TRIAL_TIMEOUT_SECONDS = 300
 
 
 def examine(*, check: bool) -> Report:
@@ -58,7 +58,7 @@ def examine(*, check: bool) -> Report:
     _examine_fixes(report, installation)
     _examine_recorded_gpus(report)
     _examine_cache(report, check)
-    _try_it(report, installation, check)
+    _run_trial(report, installation, check)
     return report
 
 
@@ -140,14 +140,14 @@ def _examine_cache(report: Report, check: bool) -> None:
         report["fixes"]["compile-cache"] = State.OFF.value
 
 
-def _try_it(report: Report, installation: Installation, check: bool) -> None:
+def _run_trial(report: Report, installation: Installation, check: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", f"{__package__}.trial", folder, *["--check"] * check]
+        command = [sys.executable, "-m", f"{__package__}.trial", folder, *(["--check"] if check else [])]
         try:
-            child = subprocess.run(command, capture_output=True, timeout=_PATIENCE_SECONDS)
+            child = subprocess.run(command, capture_output=True, timeout=_TRIAL_TIMEOUT_SECONDS)
             output, ending = child.stdout, f"the process ended with status {child.returncode}"
         except subprocess.TimeoutExpired as expired:
-            output, ending = expired.stdout or b"", f"no answer in {_PATIENCE_SECONDS} s"
+            output, ending = expired.stdout or b"", f"no answer in {_TRIAL_TIMEOUT_SECONDS} s"
     for line in re.findall(rb"^trial: (.*)", output, re.MULTILINE):
         event = json.loads(line)
         report["steps"][event["step"]] = event["outcome"] or ending
@@ -163,6 +163,6 @@ def _remedy(step: str, outcome: str, installation: Installation) -> str:
     if is_switched_off():
         return "Unset CUTLASS_DSL_FIXED, which turns the fixes off."
     if "CUTE_DSL_ARCH=" in outcome:
-        return ""  # That error gives its own.
+        return ""  # That error already says what to do.
     extra = "[cu13]" if 13 in installation.compilers() else ""
     return f"Run: {pip()} install --force-reinstall 'nvidia-cutlass-dsl{extra}=={installation.release}'"

@@ -15,7 +15,7 @@ from ..util.messages import without_colours
 from ..util.settings import setting
 
 
-def _tell(**event: str) -> None:
+def _report(**event: str) -> None:
     print(f"\ntrial: {json.dumps(event)}", flush=True)
 
 
@@ -53,14 +53,14 @@ def main(folder: str, *flags: str) -> None:
     trial = _Trial(folder)
     steps = {"import": trial.load, "compile": trial.compile, "export": trial.export, "link": trial.link}
     for name in steps if "--check" in flags else ["import"]:
-        _tell(step=name, outcome="")
+        _report(step=name, outcome="")
         try:
             steps[name]()
         except Exception as error:
             text = without_colours(str(error)).strip()
-            _tell(step=name, outcome=f"{type(error).__name__}: {text}")
+            _report(step=name, outcome=f"{type(error).__name__}: {text}")
             return
-        _tell(step=name, outcome="ok")
+        _report(step=name, outcome="ok")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ function(cutlass_dsl_add_library target)
     endif()
   endforeach()
   _cutlass_dsl_python(python)
-  _cutlass_dsl_ask("${python}" "${arg_TVM_FFI}" oldest_cuda shared_runtime tvm_ffi_include tvm_ffi_library)
+  _cutlass_dsl_query_install("${python}" "${arg_TVM_FFI}" oldest_cuda shared_runtime tvm_ffi_include tvm_ffi_library)
   if(arg_RUNTIME STREQUAL "shared")
     find_package(CUDAToolkit QUIET) # For the program's own CUDA calls and headers.
   else()
@@ -73,7 +73,7 @@ function(cutlass_dsl_add_library target)
   set(own "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir")
   add_custom_command(
     OUTPUT "${archive}" "${out}/lib${arg_NAME}.so"
-    BYPRODUCTS "${header}" # No OUTPUT, since it keeps its time while its text is the same.
+    BYPRODUCTS "${header}" # Not an OUTPUT: an unchanged header keeps its old time, and would look out of date.
     COMMAND ${python} -m cutlass_dsl_fixed build "${spec}" --name "${arg_NAME}" --arch "${archs}" -o "${out}"
       --depfile "${own}/kernels.d" ${options}
     # For Make, CMake adds each depfile to the earlier ones here, so a deleted module would cause builds for ever.

@@ -16,17 +16,18 @@ function(_cutlass_dsl_python result)
   endif()
 endfunction()
 
-# Sets the variables that are named after `tvm_ffi` to what __main__.py prints.
-function(_cutlass_dsl_ask python tvm_ffi)
+# Asks Python for the oldest usable CUDA, the shared runtime and, with `tvm_ffi`, its include folder and library.
+# The remaining arguments name the variables that receive them.
+function(_cutlass_dsl_query_install python tvm_ffi)
   set(command "${python}" -m cutlass_dsl_fixed.cmake)
   if(tvm_ffi)
     list(APPEND command --tvm-ffi)
   endif()
   execute_process(COMMAND ${command}
-    RESULT_VARIABLE status OUTPUT_VARIABLE facts ERROR_VARIABLE said OUTPUT_STRIP_TRAILING_WHITESPACE)
+    RESULT_VARIABLE status OUTPUT_VARIABLE facts ERROR_VARIABLE errors OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(NOT status EQUAL 0)
     message(FATAL_ERROR "${python} cannot build CuTe DSL kernels. Name a Python that has cutlass-dsl-fixed with "
-      "-DPython_EXECUTABLE. It gave ${status}:\n${said}")
+      "-DPython_EXECUTABLE. It gave ${status}:\n${errors}")
   endif()
   foreach(variable fact IN ZIP_LISTS ARGN facts)
     set(${variable} "${fact}" PARENT_SCOPE)

@@ -15,11 +15,11 @@ class FromVariable(str):
 
 
 class Detected(str):
-    """This machine's GPU's."""
+    """The arch of this machine's GPU."""
 
 
 class Guessed(Detected):
-    """One that neither the user nor a GPU gave."""
+    """A default, used where the user named no arch and there is no GPU."""
 
 
 def spelled(text: str) -> str:
@@ -32,7 +32,7 @@ def capability(arch: str) -> tuple[int, int]:
     """(0, 0) for a name that is no arch's."""
     found = SPELLING.fullmatch(arch)
     numbers = (int(found[1]), int(found[2])) if found else (0, 0)
-    return (11, 0) if numbers == (10, 1) else numbers  # CUDA 13 renamed it.
+    return (11, 0) if numbers == (10, 1) else numbers  # Thor is 10.1 in CUDA 12 and 11.0 in CUDA 13.
 
 
 def from_variable(prefix: str) -> FromVariable | None:
@@ -58,7 +58,7 @@ def stated() -> str | None:
 
 
 def runs_on(arch: str, device: tuple[int, int]) -> bool:
-    """Whether a GPU of that compute capability runs the arch's binaries."""
+    """Whether a GPU runs the arch's binaries. `device` is its compute capability, as `capability` gives it."""
     own = capability(arch)
     if arch.endswith("a") or own in _TEGRA or device in _TEGRA:
         return device == own

@@ -10,7 +10,7 @@ ROOT_NAME = "nvidia_cutlass_dsl"
 
 
 class InstallationError(RuntimeError):
-    """The install cannot serve. The text says how to repair it."""
+    """The install is missing or unusable. The text says how to repair it."""
 
 
 class Installation:
@@ -43,7 +43,7 @@ class Installation:
         return cls(sys.modules["cutlass"].__path__[0])
 
     def _read_release(self) -> str:
-        """Empty for another package that is called `cutlass`."""
+        """The release's number, or "" for another package that is called `cutlass`."""
         if not os.path.isdir(os.path.join(self.package, "base_dsl")):
             return ""
         if not os.path.exists(os.path.join(self.package, "__init__.py")):  # An install without sources.
@@ -86,7 +86,7 @@ class Installation:
 
 
 def pip() -> str:
-    """What a remedy starts with. An environment that uv made has no pip, and a bare `pip` there is another's."""
+    """The installer to name in advice. In an environment that uv made, a bare `pip` would be another Python's."""
     try:
         with open(os.path.join(sys.prefix, "pyvenv.cfg"), "rb") as settings:
             return "uv pip" if re.search(rb"^uv *=", settings.read(), re.MULTILINE) else "pip"

@@ -13,7 +13,7 @@ from .resolver import VARIABLE, Resolution
 
 STATIC_RUNTIME = "libcuda_dialect_runtime_static.a"
 SHARED_RUNTIME = "libcute_dsl_runtime.so"
-# The first whose runtime has cudaLibraryLoadData, which every object calls.
+# The first CUDA whose runtime has cudaLibraryLoadData, which every object calls.
 _OLDEST_CUDA = (12, 8)
 # What CUDA's static runtime needs on older C libraries, and what host code may call.
 SYSTEM_LIBRARIES = ["-ldl", "-lrt", "-lpthread", "-lm"]
@@ -33,7 +33,7 @@ class Runtime:
         return [*self.choice.warnings, *self.resolution.warnings()]
 
     def folder(self, target: str = "") -> str:
-        """Of the shared runtime, or of the library or link stub that stands for it on another target."""
+        """The folder of the shared runtime. For another target, that of its library or link stub."""
         native = os.path.dirname(self.resolution.required_runtime())
         candidates = [os.path.join(native, target), os.path.join(native, "stubs", target)] if target else [native]
         for candidate in candidates:

@@ -14,7 +14,7 @@ from .installation import ROOT_NAME, Installation, InstallationError
 VARIABLE = "CUTE_DSL_LIBS"
 RUNTIME = "libcute_dsl_runtime.so"
 
-# `refusal` completes "The entry ...", and is None for one that is used.
+# `refusal` says why the entry is skipped, as in "is a link stub". It is None for one that is used.
 Entry = namedtuple("Entry", "path is_runtime refusal")
 
 

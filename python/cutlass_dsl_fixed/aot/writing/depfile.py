@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from ...util.whole_files import replacing
+
 
 def depfile_text(target: Path, sources: list[str]) -> bytes:
     names = [_escaped(source) for source in sources]
@@ -17,12 +19,9 @@ def _escaped(path: str) -> str:
 
 
 def write_depfile(path: Path, target: Path, sources: list[str]) -> None:
-    text = depfile_text(target, sources)
-    if path.exists() and not path.is_file():  # Such as /dev/null or a pipe, which must not be replaced.
-        path.write_bytes(text)
-        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.new")
-    unfinished.unlink(missing_ok=True)
-    unfinished.write_bytes(text)
-    unfinished.replace(path)
+    # A build writes through no link, except one to a pipe or a device, as /dev/stdout is.
+    if path.is_symlink() and (path.is_file() or not path.exists()):
+        path.unlink()
+    with replacing({path.name: os.fspath(path)}) as folder:
+        Path(folder, path.name).write_bytes(depfile_text(target, sources))

@@ -4,14 +4,14 @@ import contextlib
 import ctypes
 import os
 
-from .children import fork_quietly
+from .children import fork_warnings_ignored
 
 _OMP_PAUSE_SOFT = 1
 _PF_EXITING = 4
 
 
 def thread_ids() -> set[str]:
-    """A thread that has been joined stays listed for a moment, with a flag."""
+    """The live threads. One that has been joined stays in /proc for a moment, flagged as exiting."""
     alive = set()
     for thread in os.listdir("/proc/self/task"):
         with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/stat", "rb") as status:
@@ -21,7 +21,7 @@ def thread_ids() -> set[str]:
 
 
 def end_idle_threads() -> None:
-    """End the pools that start again when they are next needed."""
+    """End OpenMP's thread pools. They start again when they are next needed."""
     with open("/proc/self/maps", errors="surrogateescape") as maps:
         libraries = {line.split(maxsplit=5)[-1].rstrip("\n") for line in maps if "libgomp" in line}
     for library in libraries:
@@ -32,7 +32,8 @@ def end_idle_threads() -> None:
 def has_threads_besides(known: set[str]) -> bool:
     if thread_ids() - known:
         end_idle_threads()
-        if not (pid := fork_quietly()):  # OpenBLAS ends its own at a fork.
-            os._exit(0)
+        with fork_warnings_ignored():
+            if not (pid := os.fork()):  # A fork makes OpenBLAS end its threads.
+                os._exit(0)
         os.waitpid(pid, 0)
     return bool(thread_ids() - known)

@@ -7,28 +7,29 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..cabi.c_parameters import Parameter, Scalar, Struct
-from ..cabi.describing import UnsupportedError, as_annotated, describe
-from .errors import BuildError
+from ...cabi.c_parameters import Parameter, Scalar, Struct, without_sequences
+from ...cabi.describing import UnsupportedError, as_annotated, describe
+from ..errors import BuildError
 from .presets import preset_of, without_default_fields
-from .records import is_constexpr, typed
+from .records import is_constexpr, with_typed_fields
 
 
 @dataclass(frozen=True)
 class Argument:
-    """One that the compiled code reads at run time."""
+    """An argument that the compiled code reads at run time."""
 
     parameter: Parameter
     is_keyword: bool = False
-    # These two have an item for each value that the code reads.
-    preset: tuple[bytes, ...] | None = None  # Where a default or a partial gives the whole argument.
-    field_defaults: tuple[bytes | None, ...] = ()  # None for a value that `parameter` holds.
+    # The bytes of each value that the code reads, where a default or a partial gives the whole argument.
+    preset: tuple[bytes, ...] | None = None
+    # For each value that the code reads, the bytes of its field's default, or None where the C caller passes it.
+    field_defaults: tuple[bytes | None, ...] = ()
 
 
 class _Value(NamedTuple):
     parameter: inspect.Parameter
-    written: Any
-    example: Any  # What it was compiled from.
+    written: Any  # As the export returned it.
+    example: Any  # As it was compiled, with the numbers in its fields converted to their annotated types.
     is_given: bool  # By the export itself, and not by a default or a partial.
 
 
@@ -43,7 +44,6 @@ class Call:
                 "as a third item if there are any, or None"
             )
         function, given, keywords = returned[0], returned[1], returned[2] if len(returned) == 3 else {}
-        self.is_positional = len(returned) == 2 and not isinstance(function, functools.partial)
         self._given, self._given_keywords = len(given), set(keywords)
         self._arguments, self._keywords = tuple(given), dict(keywords)
         while isinstance(function, functools.partial):
@@ -61,7 +61,7 @@ class Call:
         constants = {name for name, each in self._parameters.items() if is_constexpr(each.annotation)}
 
         def example(name: str, value: Any) -> Any:
-            return value if name in constants else typed(value)
+            return value if name in constants else with_typed_fields(value)
 
         arguments = map(example, itertools.chain(self._parameters, itertools.repeat("")), self._arguments)
         keywords = {name: example(name, value) for name, value in self._keywords.items()}
@@ -76,7 +76,7 @@ class Call:
         given = {*list(signature.parameters)[len(positional) - self._given : len(positional)], *self._given_keywords}
         for name, each in compiled.execution_args.signature.parameters.items():
             if name in written:
-                yield _Value(each, written[name], typed(written[name]), name in given)
+                yield _Value(each, written[name], with_typed_fields(written[name]), name in given)
             else:
                 yield _Value(each, each.default, each.default, False)
 
@@ -96,25 +96,25 @@ class Call:
                 not is_cute_algebra_type(parameter.annotation),
             )
             default = None if is_given else preset_of(kind, value, is_adapted=is_adapted)
-            passed, presets = without_default_fields(kind, written)
+            passed, presets = without_default_fields(without_sequences(kind), written)
             is_keyword = parameter.name in self._keywords
             arguments.append(Argument(Parameter(parameter.name, passed), is_keyword, default, tuple(presets)))
         return arguments
 
     def tvm_ffi_arguments(self, compiled: Any) -> list[Argument]:
-        """A caller passes these by position, Nones too. They are only compared and shown, so each can be any text."""
+        """A caller passes these by position, Nones too. They are never declared in C, so they need no C type."""
         arguments = []
         for parameter, _, example, _ in self._values(compiled):
             if not getattr(example, "use_tvm_ffi_env_stream", False):
-                arguments.append(Argument(_slot(parameter, example), parameter.name in self._keywords))
+                arguments.append(Argument(_tvm_ffi_parameter(parameter, example), parameter.name in self._keywords))
         return arguments
 
 
-def _slot(parameter: inspect.Parameter, value: Any) -> Parameter:
+def _tvm_ffi_parameter(parameter: inspect.Parameter, value: Any) -> Parameter:
     unnamed = Scalar("None" if value is None else type(value).__name__)
     try:
         return Parameter(parameter.name, describe(parameter, value) or unnamed)
     except UnsupportedError:
         items = value if isinstance(value, tuple | list) else ()
-        fields = (Parameter(str(index), _slot(parameter, item).kind) for index, item in enumerate(items))
+        fields = (Parameter(str(index), _tvm_ffi_parameter(parameter, item).kind) for index, item in enumerate(items))
         return Parameter(parameter.name, Struct(tuple(fields)) if items else unnamed)

@@ -8,8 +8,8 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from ..install.installation import Installation
-from ..install.linking import (
+from ...install.installation import Installation
+from ...install.linking import (
     SHARED_RUNTIME,
     STATIC_RUNTIME,
     find_toolkit,
@@ -17,14 +17,14 @@ from ..install.linking import (
     static_runtime,
     tvm_ffi_file,
 )
-from ..util.settings import setting, unquoted
-from .c_source import CSource
-from .errors import BuildError
-from .request import Request
+from ...util.settings import setting, unquoted
+from ..errors import BuildError
+from ..generating.c_source import CSource
+from ..request import Request
 
 
 class Toolchain:
-    """Everything is checked as it is made, before the spec has run."""
+    """The constructor finds the compiler and the runtime, so that a missing one is reported before the spec runs."""
 
     def __init__(self, request: Request, installation: Installation, flavour: int | None) -> None:
         self._request = request
@@ -53,8 +53,9 @@ class Toolchain:
         includes += [tvm_ffi_file("include")] if tvm_ffi else []
         # Every worker is idle while this compiles. -O2 would take twice as long, to save nanoseconds a call.
         flags = ["-std=gnu11", "-O1", "-fno-inline", "-fPIC", *(f"-I{each}" for each in includes)]
-        # The shared runtime holds CUDA's, and shows each of its functions with an underscore.
-        flags += ['-DDISPATCH_CUDA_PREFIX="_"'] * self._request.shared_runtime
+        # The DSL's shared runtime contains CUDA's, and exports each CUDA function with a leading underscore.
+        if self._request.shared_runtime:
+            flags.append('-DDISPATCH_CUDA_PREFIX="_"')
         dispatcher = f"{library}__dispatch"
         # The #ident outlasts `strip`, and is how a later build knows the libraries for ours.
         (folder / f"{dispatcher}.c").write_text(f'#ident "{dispatcher}"\n{source.dispatcher()}', "utf-8")
@@ -81,7 +82,7 @@ class Toolchain:
         return [f"lib{library}.a", f"lib{library}.static.a", f"lib{library}.so", *copies]
 
     def _stub(self, soname: str, functions: list[str]) -> None:
-        """Gives the dependency on a runtime with none at hand.
+        """Make a stub library to link against, so that ours depends on `soname` even if this machine lacks it.
 
         CUDA's symbols carry its soname as their version. Without that, they would bind to whichever runtime a
         process had loaded first, whose launches then fail.

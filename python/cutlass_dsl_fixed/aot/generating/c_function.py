@@ -4,59 +4,47 @@ import dataclasses
 import textwrap
 from collections.abc import Iterator
 
-from ..cabi.c_names import shielded_from_macros
-from ..cabi.c_parameters import Kind, Struct, TensorList
-from ..cabi.c_text import CParameter, c_parameters
+from ...cabi.c_names import shielded_from_macros
+from ...cabi.c_parameters import Kind, TensorList
+from ...cabi.c_text import CParameter, c_parameters
+from ..running.call import Argument
 from . import contract
-from .c_defaults import Defaults
-from .call import Argument
-from .functions import Built, passed_by_the_caller
+from .functions import FunctionImages, passed_by_the_caller
 
-# What the bodies name, and so their parameters cannot.
-_OWN_NAMES = {"args", "int32_t", "uint64_t", "uintptr_t", "status", "image"}
-_OWN_NAMES |= {"_dispatch_select", "_dispatch_refuse", "_dispatch_report"}
+# The generated bodies use these names, so a parameter with one of them is renamed.
+_RESERVED_NAMES = {"args", "int32_t", "uint64_t", "uintptr_t", "status", "image"}
+_RESERVED_NAMES |= {"_dispatch_select", "_dispatch_refuse", "_dispatch_report"}
 
 
 class CFunction:
-    def __init__(self, name: str, built: Built) -> None:
+    def __init__(self, name: str, built: FunctionImages) -> None:
         self.name = name
         self._built = built
         self._checks = built[0][0].kernel.export.checks
         self._passed = passed_by_the_caller(built)
         self._names = [each.parameter.name for each in self._passed[-1]]  # The oldest arch's.
-        self._of_images = [self._parameters(arguments, self._names) for arguments in self._passed]
-        self.parameters = self._of_images[-1]
-        self._defaults = Defaults(name, self.parameters, self._passed)
-        self._listed = ", ".join(each.declaration for each in self.parameters) or "void"
+        self._parameters_by_image = [self._parameters(arguments, self._names) for arguments in self._passed]
+        self.parameters = self._parameters_by_image[-1]
+        self._parameter_list = ", ".join(each.declaration for each in self.parameters) or "void"
 
     def _parameters(self, arguments: list[Argument], names: list[str]) -> list[CParameter]:
         renamed = [dataclasses.replace(each.parameter, name=name) for each, name in zip(arguments, names, strict=True)]
-        return c_parameters(renamed, self._type_name, _OWN_NAMES | {self.name})
+        return c_parameters(renamed, self._type_name, _RESERVED_NAMES | {self.name})
 
     def _type_name(self, kind: Kind, name: str) -> str:
         if isinstance(kind, TensorList):
             return f"{self.name}_list_{name}_t"
-        # Then the plain name is that of the list's tensors.
-        is_list_too = isinstance(kind, Struct) and isinstance(kind.as_sequence, TensorList)
-        return f"{self.name}_struct_{name}_t" if is_list_too else f"{self.name}_{name}_t"
+        return f"{self.name}_{name}_t"
 
     def types(self) -> list[tuple[str, str]]:
         return [each for parameter in self.parameters for each in parameter.types.items()]
 
-    def aliases(self) -> Iterator[tuple[str, str]]:
-        """The types under the other archs' names, so that a caller builds whichever archs the library has."""
-        for arguments in self._passed[:-1]:
-            theirs = self._parameters(arguments, [each.parameter.name for each in arguments])
-            for other, parameter in zip(theirs, self.parameters, strict=True):
-                for alias, c_type in zip(other.types, parameter.types, strict=False):
-                    yield alias, f"typedef {c_type} {alias};"
-
     def declaration(self) -> str:
-        return self._shielded(f"\n{self.comment(self._checks)}\n{self._defaults.declaration()}\n")
+        return self._shielded(f"\n{self.comment(self._checks)}\nint32_t {self.name}({self._parameter_list});\n")
 
     def comment(self, checks: str) -> str:
-        of_archs = {str(job.arch): each for (job, _), each in zip(self._built, self._of_images, strict=True)}
-        return "/* " + "\n * ".join(contract.in_lines(dict(reversed(of_archs.items())), checks)) + "\n */"
+        of_archs = {str(job.arch): each for (job, _), each in zip(self._built, self._parameters_by_image, strict=True)}
+        return "/* " + "\n * ".join(contract.comment_lines(dict(reversed(of_archs.items())), checks)) + "\n */"
 
     def _shielded(self, text: str) -> str:
         return shielded_from_macros(text, [name for each in self.parameters for name in each.identifiers])
@@ -67,14 +55,14 @@ class CFunction:
     def entries(self) -> Iterator[str]:
         """For each image, a function of the public signature."""
         for index, (_, image) in enumerate(self._built):
-            parameters, addresses = self._of_images[index], []
+            parameters, addresses = self._parameters_by_image[index], []
             passed = {
                 each.parameter.name: parameter for each, parameter in zip(self._passed[index], parameters, strict=True)
             }
             for argument in image.arguments:
                 parameter = passed.get(argument.parameter.name)
                 given = iter(parameter.addresses() if parameter else ())
-                presets = argument.preset if argument.preset and not parameter else argument.field_defaults
+                presets = argument.preset or argument.field_defaults
                 addresses += [_address_of(each) if each else next(given) for each in presets]
             body = [
                 *contract.checks(self.name, parameters, self._checks),
@@ -85,13 +73,13 @@ class CFunction:
             ]
             statements = textwrap.indent("\n".join(body), "    ")
             yield f"void {image.entry}(void **);"
-            yield self._shielded(f"\nstatic int32_t {self.entry(index)}({self._listed}) {{\n{statements}\n}}\n")
+            yield self._shielded(f"\nstatic int32_t {self.entry(index)}({self._parameter_list}) {{\n{statements}\n}}\n")
 
     def definition(self, table: str) -> str:
         names = ", ".join(each.name for each in self.parameters)
         return self._shielded(f"""
 #undef {self.name}
-int32_t {self.name}({self._listed}) {{
+int32_t {self.name}({self._parameter_list}) {{
     struct _dispatch_image *image;
     int32_t status = _dispatch_select(&{table}, -1, &image);
     return status ? status : ((__typeof__({self.name}) *)image->entry)({names});

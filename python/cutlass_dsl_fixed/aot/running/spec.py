@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, overload
 
-from .errors import BuildError, summary
+from ..errors import BuildError, summary
 
 Describe = Callable[..., Any]
 CHECKS = ("on", "strict", "off")
@@ -70,7 +70,7 @@ def _register(
     if isinstance(checks, str):
         checks = checks.strip().lower()
     made = Export(describe, describe.__name__ if name is None else name, options, variants, checks)
-    # It is the spec's if the spec's own code led here. One that an import led to counts where the spec names it.
+    # Count exports made by the spec's own code. One made by an imported module counts only if the spec names it.
     frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
@@ -80,7 +80,7 @@ def _register(
 
 
 def run_spec(path: Path) -> list[Export]:
-    """Once in a process, which the spec then has to itself."""
+    """Execute the file and return its exports. It changes sys.path and sys.modules, so call it once in a process."""
     try:
         source = path.read_bytes()
     except OSError as error:

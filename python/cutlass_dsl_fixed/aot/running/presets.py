@@ -3,10 +3,10 @@
 import ctypes
 from typing import Any
 
-from ..cabi.c_parameters import Kind, Parameter, Scalar, Struct, leaves
-from ..cabi.describing import as_annotated
-from ..dsl.arguments import fields_of
-from .records import annotations_of, defaults_of, typed
+from ...cabi.c_parameters import Kind, Parameter, Scalar, Struct, leaves
+from ...cabi.describing import as_annotated
+from ...dsl.arguments import fields_of
+from .records import annotations_of, defaults_of, with_typed_fields
 
 _WIDTHS = {"float": 4, "double": 8} | {f"{sign}int{8 * each}_t": each for sign in ("", "u") for each in (1, 2, 4, 8)}
 
@@ -26,18 +26,19 @@ def preset_of(kind: Kind, value: Any, *, is_adapted: bool) -> tuple[bytes, ...] 
 
 
 def without_default_fields(kind: Kind, written: Any) -> tuple[Kind, list[bytes | None]]:
-    """What the caller passes of an argument, and for each value that the code reads, its bytes if the library does."""
+    """Leave out the fields that hold their defaults.
+
+    Also returns an item for each value that the code reads: the default's bytes, or None if the caller passes it.
+    """
     values = fields_of(written)
-    # Callers may pass a named tuple of DSL integers as an array, so that stays whole.
-    is_array = isinstance(kind, Struct) and kind.as_sequence and not any(type(each) is int for each in values.values())
-    if not (isinstance(kind, Struct) and values) or is_array:
+    if not (isinstance(kind, Struct) and values):
         return kind, [None] * len(leaves(kind))
     annotations, defaults = annotations_of(written), defaults_of(written)
     fields, presets = [], list[bytes | None]()
     for field in kind.fields:
         value, preset = values[field.name], None
         if value is defaults.get(field.name):
-            example = typed(as_annotated(value, annotations.get(field.name)))
+            example = with_typed_fields(as_annotated(value, annotations.get(field.name)))
             preset = preset_of(field.kind, example, is_adapted=not isinstance(written, tuple))
         rest, inner = (Struct(()), list(preset)) if preset else without_default_fields(field.kind, value)
         fields += [Parameter(field.name, rest)] if leaves(rest) else []

@@ -1,4 +1,4 @@
-"""Whose a file or a frame is: the user's, an installed package's, or that of Python, the DSL or this package."""
+"""Where a file or a frame comes from: the user's code, an installed package, Python, the DSL or this package."""
 
 import os
 from types import FrameType
@@ -14,10 +14,10 @@ def is_installed(path: str) -> bool:
     return _is_in_a_package_folder(path) or path.startswith(_STANDARD_LIBRARY)
 
 
-def is_pythons(path: str) -> bool:
+def is_standard_library(path: str) -> bool:
     return path.startswith((_STANDARD_LIBRARY, "<frozen ")) and not _is_in_a_package_folder(path)
 
 
-def is_machinery(frame: FrameType) -> bool:
+def is_internal(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return package in ("cutlass", "cutlass_dsl_fixed") or is_pythons(frame.f_code.co_filename)
+    return package in ("cutlass", "cutlass_dsl_fixed") or is_standard_library(frame.f_code.co_filename)

@@ -15,19 +15,19 @@ from typing import NamedTuple
 
 from _cutlass_dsl_fixed_startup import is_switched_off
 
-from .. import install
-from ..cache import settings as cache_settings
-from ..cache.key import compiler_digest
-from ..cache.passes import results_also_in
-from ..install.installation import pip
-from ..util.settings import setting, unquoted
-from .archs import Arch
-from .errors import BuildError, summary
+from ... import install
+from ...cache import settings as cache_settings
+from ...cache.key import compiler_digest
+from ...cache.passes import results_also_in
+from ...install.installation import pip
+from ...util.settings import paths_in, setting
+from ..archs import Arch
+from ..errors import BuildError, summary
+from ..parts import Parts
+from ..request import Request
 from .image import Image, Job, compile_image
 from .log import send_warnings_to_the_parent
-from .parts import Parts
-from .request import Request
-from .sources import Seen, Sources
+from .sources import FileAccesses, Sources
 from .spec import kernels_of, run_spec
 
 _PATH_SETTINGS = ("CUTE_DSL_CACHE_DIR", "CUTLASS_DSL_FIXED_CACHE_LOG")
@@ -37,7 +37,7 @@ _PATH_LIST_SETTINGS = ("CUTLASS_DSL_FIXED_GPU", "CUTLASS_DSL_FIXED_CACHE_LAYERS"
 class Outcome(NamedTuple):
     result: Image | BuildError | None
     is_from_a_part: bool = False
-    seen: Seen = Seen()
+    seen: FileAccesses = FileAccesses()
 
 
 def prepare(request: Request) -> dict[str, str]:
@@ -45,13 +45,14 @@ def prepare(request: Request) -> dict[str, str]:
     os.chdir(request.working_folder)
     sys.argv[:], sys.path[:] = request.argv, request.search_path
     send_warnings_to_the_parent()
-    _anchor_the_settings()
+    _make_path_settings_absolute()
     if is_switched_off():
         raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED turns them off. Unset it.")
     install()
     try:
-        for module in ("cutlass.cute", *["cutlass.cutlass_dsl.tvm_ffi_provider"] * request.tvm_ffi):
-            importlib.import_module(module)
+        importlib.import_module("cutlass.cute")
+        if request.tvm_ffi:
+            importlib.import_module("cutlass.cutlass_dsl.tvm_ffi_provider")
     except ImportError as error:
         remedy = f"{pip()} install apache-tvm-ffi" if error.name == "tvm_ffi" else "cutlass-dsl-fixed doctor"
         raise BuildError(f"{error}. Run: {remedy}") from error
@@ -60,8 +61,8 @@ def prepare(request: Request) -> dict[str, str]:
 
 
 def warm_up() -> None:
-    """What a first compile sets up is a fifth of a small job's time, which each fork would spend again."""
-    direct = [".direct.lookup"] * (setting(cache_settings.SWITCH).lower() == cache_settings.DIRECT)
+    """Do a first compile's set-up before forking. It is a fifth of a small job's time."""
+    direct = [".direct.lookup"] if setting(cache_settings.SWITCH).lower() == cache_settings.DIRECT else []
     for module in ("cutlass._mlir.dialects.core", ".log", ".pass_results", *direct):
         with contextlib.suppress(ImportError):  # A newer DSL may have none of that name.
             importlib.import_module(module, cache_settings.__package__)
@@ -70,12 +71,13 @@ def warm_up() -> None:
     importlib.import_module("cutlass.base_dsl.compiler")._parse_compile_options_from_str("--opt-level 3")
 
 
-def _anchor_the_settings() -> None:
+def _make_path_settings_absolute() -> None:
     """The spec may change the working folder."""
-    for variable in filter(setting, (*_PATH_SETTINGS, *_PATH_LIST_SETTINGS)):
-        given = setting(variable).split(":") if variable in _PATH_LIST_SETTINGS else [setting(variable)]
-        paths = [os.path.abspath(os.path.expanduser(path)) for path in map(unquoted, given) if path]
-        if variable in _PATH_SETTINGS or ":" not in os.getcwd():
+    for variable in filter(setting, _PATH_SETTINGS):
+        os.environ[variable] = os.path.abspath(os.path.expanduser(setting(variable)))
+    for variable in filter(setting, _PATH_LIST_SETTINGS):
+        paths = [os.path.abspath(path) for path in paths_in(os.environ[variable])]
+        if not any(":" in path for path in paths):  # A list cannot hold such a path, so it stays relative.
             os.environ[variable] = ":".join(paths)
 
 
@@ -88,20 +90,20 @@ def jobs_of(request: Request, targets: list[Arch], sources: Sources) -> list[Job
     ]
 
 
-def printed_by(symbol: str, request: Request) -> Path:
+def stderr_file(symbol: str, request: Request) -> Path:
     return request.scratch / f"{symbol}.stderr"
 
 
-def _keep_what_is_printed(symbol: str, request: Request) -> None:
-    with open(printed_by(symbol, request), "ab") as file:
+def _redirect_stderr(symbol: str, request: Request) -> None:
+    with open(stderr_file(symbol, request), "ab") as file:
         os.dup2(file.fileno(), 2)
     sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
 
 
 def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
-    """This process ends with it."""
+    """Changes the process for good, so it must be the last thing that a worker does."""
     gc.freeze()  # Or a collection would touch, and so copy, every page of the parent's objects.
-    _keep_what_is_printed(job.symbol, request)
+    _redirect_stderr(job.symbol, request)
     tempfile.tempdir = str(request.scratch)  # So that a killed worker leaves nothing behind.
     os.environ[cache_settings.SWITCH] = (setting(cache_settings.SWITCH) or "1") if request.cache else "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
@@ -112,9 +114,9 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
         return Outcome(BuildError(summary(error)), seen=sources.take())
 
 
-def compile_job_from_the_start(request: Request, arch: Arch, symbol: str) -> Outcome:
+def compile_job_in_a_new_python(request: Request, arch: Arch, symbol: str) -> Outcome:
     """In a new Python, for a spec that cannot be forked."""
-    _keep_what_is_printed(symbol, request)
+    _redirect_stderr(symbol, request)
     prepare(request)
     sources = Sources()
     for job in jobs_of(request, [arch], sources):

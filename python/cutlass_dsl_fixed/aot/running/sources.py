@@ -12,20 +12,20 @@ from importlib.machinery import SourceFileLoader
 from types import FrameType
 from typing import Any, NamedTuple
 
-from .errors import BuildError, shown
-from .places import is_installed, is_machinery, is_pythons
+from ..errors import BuildError, short_path
+from ..origins import is_installed, is_internal, is_standard_library
 
 Version = tuple[int, int, int] | None
 _NOT_SOURCES = ("/proc/", "/sys/", "/dev/fd/", "/dev/stdin")
 
 
-class Seen(NamedTuple):
+class FileAccesses(NamedTuple):
     read: frozenset[tuple[str, Version]] = frozenset()
     written: frozenset[str] = frozenset()
 
 
 class Sources:
-    """It watches the process that makes it, and that process's forks, for good."""
+    """Records the files that this process and its forks read. Its hooks cannot be removed."""
 
     def __init__(self) -> None:
         self._read: set[tuple[str, Version]] = set()
@@ -34,24 +34,24 @@ class Sources:
         sys.addaudithook(self._audit)
         get_code = SourceFileLoader.get_code
 
-        def from_todays_source(loader: SourceFileLoader, name: str) -> Any:
+        def get_code_without_pyc(loader: SourceFileLoader, name: str) -> Any:
             self.note(loader.path)
             if is_installed(loader.path):
                 return get_code(loader, name)
             # A .pyc passes for current after an edit of the same length in the same second.
             return loader.source_to_code(loader.get_data(loader.path), loader.path)
 
-        setattr(SourceFileLoader, "get_code", from_todays_source)  # noqa: B010
+        setattr(SourceFileLoader, "get_code", get_code_without_pyc)  # noqa: B010
         self.note_modules()
 
     def note(self, path: str) -> None:
         path = os.path.abspath(path)
-        is_source = not (path.startswith(_NOT_SOURCES) or is_pythons(path) or path in self._written)
+        is_source = not (path.startswith(_NOT_SOURCES) or is_standard_library(path) or path in self._written)
         if is_source and (version := _version(path)):
             self._read.add((path, version))
 
     def note_modules(self) -> None:
-        """Those that no source loader brought in while we watched, such as the DSL's and native ones."""
+        """Note the modules that the hook on the loader misses: native ones, and those imported before it."""
         for name in sys.modules.keys() - self._modules:
             self._modules.add(name)
             path = inspect.getattr_static(sys.modules[name], "__file__", None)  # A lazy module stays unloaded.
@@ -68,14 +68,14 @@ class Sources:
         elif event == "os.rename":
             self._written.add(os.path.abspath(os.fsdecode(arguments[1])))
 
-    def take(self) -> Seen:
+    def take(self) -> FileAccesses:
         """What has been read since the last call, and what has been written."""
         self.note_modules()
         read, self._read = self._read, set()
-        return Seen(frozenset(read), frozenset(self._written))
+        return FileAccesses(frozenset(read), frozenset(self._written))
 
 
-def unchanged_sources(seen: list[Seen]) -> list[str]:
+def unchanged_sources(seen: list[FileAccesses]) -> list[str]:
     """The files that these processes read. An error if any has been in two versions."""
     written = {path for each in seen for path in each.written}
     versions = collections.defaultdict(set)
@@ -85,7 +85,7 @@ def unchanged_sources(seen: list[Seen]) -> list[str]:
     now = {path: _version(path) for path in versions if path not in written or path.endswith(".py")}
     for path in filter(now.get, now):
         versions[path].add(now[path])
-    if changed := sorted(shown(path) for path, each in versions.items() if len(each) > 1):
+    if changed := sorted(short_path(path) for path, each in versions.items() if len(each) > 1):
         raise BuildError(f"{', '.join(changed)} changed during the build, so nothing was written. Build again.")
     return sorted(filter(os.path.isfile, versions))
 
@@ -100,8 +100,8 @@ def _version(path: str) -> Version:
 
 def _is_the_users(frame: FrameType | None) -> bool:
     """Whether the user's own code opens the file. Libraries also read caches, which other programs rewrite."""
-    while frame and is_pythons(frame.f_code.co_filename):
+    while frame and is_standard_library(frame.f_code.co_filename):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return False
         frame = frame.f_back
-    return frame is not None and not is_machinery(frame) and not is_installed(frame.f_code.co_filename)
+    return frame is not None and not is_internal(frame) and not is_installed(frame.f_code.co_filename)

@@ -1,16 +1,16 @@
 """Gather the images of each C function, and settle the one signature that serves them all."""
 
-from ..cabi.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
-from .call import Argument
-from .errors import BuildError
-from .image import Image, Job
+from ...cabi.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
+from ..errors import BuildError
+from ..running.call import Argument
+from ..running.image import Image, Job
 
-Built = list[tuple[Job, Image]]  # Best first.
-Functions = dict[str, Built]
+FunctionImages = list[tuple[Job, Image]]  # The images of one function, the newest and most specific arch first.
+Functions = dict[str, FunctionImages]
 
 
 def functions_of(work: list[Job], images: dict[Job, Image | None]) -> Functions:
-    """One whose export gave None for every arch has no images."""
+    """Group the images by C function. A function whose export gave None for every arch has none."""
     functions: Functions = {job.function: [] for job in work}
     for job in reversed(work):
         if image := images[job]:
@@ -20,19 +20,21 @@ def functions_of(work: list[Job], images: dict[Job, Image | None]) -> Functions:
         if not _agree(signatures := passed_by_the_caller(built)):
             faults.append(f"{function}: the signatures differ between archs. Make them one, or make two exports.")
             for (job, _), arguments in reversed(list(zip(built, signatures, strict=True))):
-                listed = ", ".join(f"{each.parameter.name}: {in_words(each.parameter.kind)}" for each in arguments)
+                listed = ", ".join(
+                    f"{each.parameter.name}: {description_of(each.parameter.kind)}" for each in arguments
+                )
                 faults.append(f"  {job}: ({listed})")
     if faults:
         raise BuildError("\n".join(faults))
     return functions
 
 
-def passed_by_the_caller(built: Built) -> list[list[Argument]]:
-    """For each image. Presets are the library's to pass, but callers of a positional export may give defaults too."""
-    whole = [[each for each in image.arguments if each.parameter.kind != Struct(())] for _, image in built]
-    if all(image.is_positional for _, image in built) and _agree(whole):
-        return whole
-    return [[each for each in arguments if each.preset is None] for arguments in whole]
+def passed_by_the_caller(built: FunctionImages) -> list[list[Argument]]:
+    """For each image, the arguments that are C parameters. The library passes those that defaults give."""
+    return [
+        [each for each in image.arguments if each.preset is None and each.parameter.kind != Struct(())]
+        for _, image in built
+    ]
 
 
 def _agree(signatures: list[list[Argument]]) -> bool:
@@ -44,9 +46,9 @@ def _agree(signatures: list[list[Argument]]) -> bool:
     return len(kinds) <= 1 and len(dict(places)) == len(places)
 
 
-def in_words(kind: Kind | int) -> str:
+def description_of(kind: Kind | int) -> str:
     def listed(kinds: tuple[Kind | int, ...]) -> str:
-        return f"({', '.join(map(in_words, kinds))})"
+        return f"({', '.join(map(description_of, kinds))})"
 
     match kind:
         case Scalar():
@@ -58,5 +60,5 @@ def in_words(kind: Kind | int) -> str:
         case TensorList() | Array():
             return listed(kind.elements)
         case Struct():
-            return f"{{{', '.join(f'{field.name}: {in_words(field.kind)}' for field in kind.fields)}}}"
+            return f"{{{', '.join(f'{field.name}: {description_of(field.kind)}' for field in kind.fields)}}}"
     return str(kind)

@@ -1,4 +1,8 @@
-"""Keep the exception that a signal's handler raises. Python drops it in a `__del__`, a callback or a fork's hook."""
+"""Make sure that Ctrl-C and SIGTERM stop a build.
+
+Python drops the exception of a signal's handler if it is raised in a `__del__`, a callback or a fork's hook. So it is
+remembered here, and raised again.
+"""
 
 import contextlib
 import signal
@@ -9,12 +13,12 @@ from types import FrameType
 STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-class _OfThisThread(threading.local):
+class _ThreadState(threading.local):
     raised: BaseException | None = None
     is_deferring = False
 
 
-_state = _OfThisThread()
+_state = _ThreadState()
 
 
 def raise_if_stopped() -> None:

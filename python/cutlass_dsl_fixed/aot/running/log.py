@@ -6,19 +6,19 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..util.messages import CuteDSLFixWarning
-from .children import tell
+from ...util.messages import CuteDSLFixWarning
+from .children import send_to_parent
 
 Progress = Callable[[int, int, str], None]
-# A line of the compiler's or of a logger's that says so, and the indented lines that belong to it.
+# A printed line with the word "warning", and the indented lines that follow it.
 _PRINTED_WARNING = re.compile(r"^.*warning.*\n(?:(?:\x1b\[[\d;]*m)*(?:[ \t].*)?\n)*", re.MULTILINE | re.IGNORECASE)
 
 
 def send_warnings_to_the_parent() -> None:
     def send(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any) -> None:
-        # The caller could not have the class itself without importing the spec's modules.
+        # Send the class's name and a known base: unpickling the class would import the spec's modules in the caller.
         base = next(each for each in category.__mro__ if each.__module__ == "builtins" or each is CuteDSLFixWarning)
-        tell("warning", (str(message), category.__name__, base, filename, lineno))
+        send_to_parent("warning", (str(message), category.__name__, base, filename, lineno))
 
     setattr(warnings, "showwarning", send)  # noqa: B010
 
@@ -26,19 +26,20 @@ def send_warnings_to_the_parent() -> None:
 class Log:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._said: set[str] = set()
+        self._shown: set[str] = set()
 
-    def hear(self, kind: str, content: Any) -> None:
+    def on_message(self, kind: str, content: Any) -> None:
         if kind == "progress":
             self._progress(*content)
         elif kind == "warning":
             self._warn(*content)
         else:
-            print(_PRINTED_WARNING.sub(lambda it: it[0] * self._is_new(it[0]), content), end="", file=sys.stderr)
+            text = _PRINTED_WARNING.sub(lambda found: found[0] if self._is_new(found[0]) else "", content)
+            print(text, end="", file=sys.stderr)
 
     def _is_new(self, text: str) -> bool:
-        is_new = text not in self._said
-        self._said.add(text)
+        is_new = text not in self._shown
+        self._shown.add(text)
         return is_new
 
     def _warn(self, text: str, name: str, base: type[Warning], file: str, line: int) -> None:
@@ -46,5 +47,5 @@ class Log:
             category = base if name == base.__name__ else type(name, (base,), {})
             try:
                 warnings.warn_explicit(text, category, file, line)
-            except base as warning:  # Every failure is a BuildError, and this is none.
+            except base as warning:  # A filter such as -W error must not fail the build.
                 warnings.showwarning(warning, category, file, line)

@@ -1,8 +1,8 @@
 """The notice that says whose each file of the output folder is."""
 
-from ..install.linking import SHARED_RUNTIME, STATIC_RUNTIME
+from ...install.linking import SHARED_RUNTIME, STATIC_RUNTIME
+from ..request import Request
 from .output import MARK, notice_name, sha256
-from .request import Request
 
 _DSL_TERMS = """\
 NVIDIA's licence for the CuTe DSL is the file licenses/LICENSE in the .dist-info folder of each of its wheels, and is at
@@ -36,7 +36,7 @@ def notice(request: Request, files: list[str], release: str, flavour: int | None
             f"NVIDIA's {SHARED_RUNTIME}, which comes with nvidia-cutlass-dsl-libs-cu{flavour} {release}."
         )
     else:
-        # Output reads the digests back.
+        # If the manifest is lost, the next build recognises these copies by the digests here.
         listed = [f"  {sha256(request.scratch / name)}  {name}\n    {copies[name]}" for name in copies if name in files]
         sections += [
             "\n".join(["NVIDIA's, copied unchanged, each after its SHA-256:", *listed]),
@@ -44,4 +44,5 @@ def notice(request: Request, files: list[str], release: str, flavour: int | None
             "linked with that file, such as the library that cutlass_dsl_add_library makes in CMake.\n"
             "With `--runtime shared`, neither the folder nor the libraries hold NVIDIA's runtimes.",
         ]
-    return "\n\n".join([*sections, _DSL_TERMS, *[_CUDA_TERMS] * (cudart in files)]) + "\n"
+    sections += [_DSL_TERMS, _CUDA_TERMS] if cudart in files else [_DSL_TERMS]
+    return "\n\n".join(sections) + "\n"

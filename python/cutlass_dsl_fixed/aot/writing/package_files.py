@@ -2,15 +2,15 @@
 
 import re
 
-from ..install.linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
+from ...install.linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
+from ..request import Request
 from .output import MARK
-from .request import Request
 
 
 def package_files(request: Request, release: str, flavour: int | None) -> dict[str, str]:
     """The library's name is a C name, so it is plain text in both languages."""
     library = request.library
-    system = " ".join(["-ltvm_ffi"] * request.tvm_ffi + SYSTEM_LIBRARIES)
+    system = " ".join(["-ltvm_ffi", *SYSTEM_LIBRARIES] if request.tvm_ffi else SYSTEM_LIBRARIES)
     if request.shared_runtime:
         runtime = "" if request.cross_host else Runtime().folder()
         cmake, pkg_config = _cmake_for_shared(library, system, runtime), _pkg_config_for_shared(runtime)
@@ -67,7 +67,7 @@ if(NOT CUTE_DSL_RUNTIME_LIBRARY)
   return()
 endif()
 find_package(CUDAToolkit QUIET)"""
-    # The second is for the program's own CUDA calls and headers.
+    # cudart_static is for the program's own CUDA calls and headers.
     needs = '"${CUTE_DSL_RUNTIME_LIBRARY}" $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>'
     # A program's run path serves only what it links itself, so the linker must not drop the runtime as unused.
     keeping = f"""set_property(TARGET {library}::{library}_shared PROPERTY INTERFACE_LINK_OPTIONS

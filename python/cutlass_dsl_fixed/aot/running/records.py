@@ -1,12 +1,11 @@
 """The named tuples and dataclasses among an export's arguments."""
 
-import copy
 import dataclasses
 import typing
 from typing import Any
 
-from ..cabi.describing import as_annotated
-from ..dsl.arguments import fields_of
+from ...cabi.describing import as_annotated, with_fields
+from ...dsl.arguments import fields_of
 
 
 def annotations_of(record: Any) -> dict[str, Any]:
@@ -26,10 +25,10 @@ def is_constexpr(annotation: Any) -> bool:
     return "Constexpr" in str(annotation)  # It may be a string.
 
 
-def typed(value: Any) -> Any:
-    """With `1.0` in a field of `Float32` as the example of a run-time `Float32`.
+def with_typed_fields(value: Any) -> Any:
+    """Convert the Python numbers in a record's fields to their annotated types, so that they are run-time values.
 
-    The DSL reads it so only in a dataclass, and only where the annotation is not a string.
+    The DSL itself does so only in a dataclass, and only where the annotation is not a string.
     """
     if not (given := fields_of(value)) or hasattr(value, "__get_mlir_types__"):
         return value
@@ -37,15 +36,10 @@ def typed(value: Any) -> Any:
     fields = {name: _typed_field(each, annotations.get(name)) for name, each in given.items()}
     if all(fields[name] is each for name, each in given.items()):
         return value
-    if isinstance(value, tuple):
-        return tuple.__new__(type(value), fields.values())
-    changed = copy.copy(value)
-    for name, each in fields.items():
-        object.__setattr__(changed, name, each)  # It may be frozen.
-    return changed
+    return with_fields(value, fields)
 
 
 def _typed_field(value: Any, annotation: Any) -> Any:
     if is_constexpr(annotation):
         return value
-    return as_annotated(value, annotation) if isinstance(value, int | float) else typed(value)
+    return as_annotated(value, annotation) if isinstance(value, int | float) else with_typed_fields(value)

@@ -1,4 +1,4 @@
-"""A build's temporary folder. It is locked while in use, so the next build can tell one that a kill left behind."""
+"""A build's temporary folder. It is locked while in use, so the next build can spot one that a kill left behind."""
 
 import contextlib
 import os
@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .stopping import stops_deferred
+from ..running.stopping import stops_deferred
 
 with contextlib.suppress(ImportError):  # Importing must work off Linux too.
     import fcntl

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..util.whole_files import move_in
-from .errors import BuildError
+from ...util.whole_files import move_in
+from ..errors import BuildError
 from .scratch import locked
 
 MANIFEST_FORMAT = 1
@@ -51,7 +51,7 @@ class Output:
         return recorded | _files_in(self._manifest)
 
     def _is_ours(self, path: Path, recorded: dict[str, str]) -> bool:
-        """By what it holds, since a kill or a clean-up can leave files that no manifest lists."""
+        """Whether a build wrote it. Judged by content, since a kill can leave files that no manifest lists."""
         if path.is_symlink() or not path.is_file():
             return path.is_symlink() and path.name in recorded
         content = path.read_bytes()
@@ -64,7 +64,7 @@ class Output:
     def check(self, built: Path, names: list[str]) -> None:
         recorded = self._recorded()
         for path in (self._folder / name for name in names):
-            # An identical file is such as NVIDIA's runtime, left by another library in the same folder.
+            # An identical file may stay: another library in this folder may have brought NVIDIA's runtime.
             if os.path.lexists(path) and not self._is_ours(path, recorded) and not _are_same(path, built / path.name):
                 raise BuildError(f"{path} was not written by an earlier build. Move it, or name another folder.")
 
@@ -76,7 +76,7 @@ class Output:
         # Build systems go by the libraries' times. Any other file keeps its own, so that its users are not remade.
         stamps = [f"lib{self._library}.so", self._manifest.name, f"lib{self._library}.a"]
         changed = [name for name in names if name not in stamps and not _are_same(self._folder / name, built / name)]
-        # NVIDIA's files go in before the notice stops vouching for the old ones, and make's target goes in last.
+        # The order lets a killed build recover: NVIDIA's files before the notice of their digests, Make's target last.
         moved = [*sorted(changed, key=lambda name: name == notice_name(self._library)), *stamps]
 
         aside = self._folder / f".{self._library}.building"
@@ -91,7 +91,7 @@ class Output:
             _remove(aside)
 
     def _remove_all_but(self, names: list[str]) -> None:
-        """Such as NVIDIA's files, when the runtime is now shared. Another library of the folder may still need them."""
+        """Remove the last build's files that this one lacks, unless another library in the folder lists them."""
         needed = set(names)
         for other in set(self._folder.glob("*.manifest.json")) - {self._manifest}:
             with contextlib.suppress(BuildError):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..cabi.c_names import scrubbed
-from ..dsl import host_ir
-from .archs import Arch
+from ...cabi.c_names import scrubbed
+from ...dsl import host_ir
+from ..archs import Arch
+from ..errors import BuildError
 from .call import Argument, Call
-from .errors import BuildError
 from .spec import Kernel
 
 _LOAD_ONCE = "cuda_dialect_init_library_once"
@@ -48,7 +48,6 @@ class Image:
     entry: str
     loader_prefix: str | None  # None where the function launches no kernel.
     arguments: list[Argument]
-    is_positional: bool  # The export returned a function and a tuple, and no more.
 
 
 def compile_image(job: Job, folder: Path) -> Image | None:
@@ -81,23 +80,24 @@ def compile_image(job: Job, folder: Path) -> Image | None:
         _require_all_described(arguments, functions[compiled.function_name])
         path.write_bytes(compiled.dump_to_object(job.symbol))
         entry, prefix = f"_mlir_{job.symbol}__mlir_ciface_{scrubbed(compiled.function_name)}", job.symbol
-    return Image(entry, prefix if "cuda_init" in functions else None, arguments, call.is_positional)
+    return Image(entry, prefix if "cuda_init" in functions else None, arguments)
 
 
 def _options(job: Job) -> str:
-    """The DSL takes any abbreviation of an option, so its own parser is asked what the export's say."""
+    """The options for `cute.compile`. The DSL accepts abbreviations, so its own parser checks the export's."""
     from cutlass.base_dsl.compiler import _parse_compile_options_from_str
 
     own = job.kernel.export.options
     parsed = _parse_compile_options_from_str(own) if own.strip() else None
-    for_the_passes = re.search(r"cubin-chip|--gpu-name|(?<![\w-])-arch\b", own)
-    if parsed and (parsed.gpu_arch or parsed.enable_tvm_ffi or for_the_passes):
+    names_an_arch = re.search(r"cubin-chip|--gpu-name|(?<![\w-])-arch\b", own)
+    if parsed and (parsed.gpu_arch or parsed.enable_tvm_ffi or names_an_arch):
         raise BuildError(
             f"its options {own!r} set --gpu-arch or --enable-tvm-ffi, which the build decides. "
             "Remove that, and use the build's --arch or --tvm-ffi."
         )
-    host = f" --host-target linux-{job.cross_host}" * bool(job.cross_host)
-    return f"--gpu-arch {job.arch} {own}" + " --enable-tvm-ffi" * job.tvm_ffi + host
+    tvm_ffi = " --enable-tvm-ffi" if job.tvm_ffi else ""
+    host = f" --host-target linux-{job.cross_host}" if job.cross_host else ""
+    return f"--gpu-arch {job.arch} {own}{tvm_ffi}{host}"
 
 
 def _require_all_described(arguments: list[Argument], function: Any) -> None:

@@ -23,7 +23,7 @@ enum {
     DISPATCH_INVALID_VALUE = 1,
     DISPATCH_INVALID_DEVICE = 101,
     DISPATCH_NO_IMAGE = 209,
-    DISPATCH_DOES_NOT_FIT = 20032, /* From the function's own check, and none of CUDA's. */
+    DISPATCH_DOES_NOT_FIT = 20032, /* Not a CUDA status: an extent was too large for 32 bits. */
 };
 
 struct _dispatch_image {
@@ -31,13 +31,13 @@ struct _dispatch_image {
     void (*entry)(void);
     int32_t (*create)(void **library); /* NULL where there is no kernel. */
     int32_t (*load)(void **library, int32_t device);
-    void *library; /* One serves every device. */
+    void *library; /* A cudaLibrary_t, shared by all devices. */
 };
 
 struct _dispatch_function {
     const char *name;
     struct _dispatch_image *images; /* Best first. */
-    _Atomic(struct _dispatch_image *) *ready;
+    _Atomic(struct _dispatch_image *) *ready; /* By device: the loaded image, or NULL before the first call. */
 };
 
 #define DISPATCH_FUNCTION(table, name, ...)                                       \
@@ -111,7 +111,7 @@ static inline int32_t _dispatch_load(const struct _dispatch_function *function) 
     return _dispatch_select(function, -1, &image);
 }
 
-/* NULL ends the list. The text is that of the failure that it returns. */
+/* NULL ends the list. Returns the first failure, and leaves its text as the last error. */
 static inline int32_t _dispatch_load_all(const struct _dispatch_function **functions) {
     int32_t first_failure = 0;
     for (struct _dispatch_image *image; *functions; ++functions) {
