@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,25 @@ def test_builds_from_one_program():
     done = fresh(scenario)
     assert (done.value, done.stderr) == ((["edited", "single", "pool"], True), "")
     assert [built_values(f"{folder}/libdemo.a") for folder in done.value[0]] == [["222"], ["111"], ["333"]]
+
+
+def test_a_fork_keeps_stdin_and_can_start_in_a_pool_or_with_sigchld_ignored():
+    program = """if True:
+        import multiprocessing, os, signal
+        from cutlass_dsl_fixed.aot.running.children import forked, run_each
+
+        def run(function):
+            ((_, result),) = run_each(forked, [function], 1, print)
+            return str(result)
+
+        print(run(input), run(os.abort), sep="|")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(run, [int]))
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        print(run(int), run(os.abort).partition(":")[0], sep="|")
+    """
+    done = subprocess.run([sys.executable, "-c", program], input="typed", capture_output=True, text=True, check=True)
+    assert done.stdout == "typed|the worker crashed: it was killed by SIGABRT.\n0\n0|the worker crashed\n"
 
 
 def test_a_spec_in_a_package_that_changes_the_folder():

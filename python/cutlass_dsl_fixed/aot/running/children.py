@@ -107,6 +107,8 @@ def _serve(channel: Connection, parent: int, function: Callable[..., Any], argum
     global _to_parent
     try:
         _to_parent = channel
+        with contextlib.suppress(OSError):  # multiprocessing closes stdin, which a breakpoint() in a spec needs.
+            sys.stdin = open(0, closefd=False)  # noqa: SIM115
         signal.set_wakeup_fd(-1)
         for number in STOP_SIGNALS:
             if callable(signal.getsignal(number)):  # The parent handles Ctrl-C, and then kills its children.
