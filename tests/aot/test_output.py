@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import sys
+import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -178,9 +179,10 @@ def test_a_folder_of_the_first_release():
     if sh("git", "-C", ROOT, "archive", "-o", Path("old.tar").absolute(), "fa107cc", "python", check=False).returncode:
         pytest.skip("needs the repository's history")
     sh("tar", "xf", "old.tar")
-    first_release = {"PYTHONPATH": os.pathsep.join([os.path.abspath("python"), os.environ["PYTHONPATH"]])}
+    # With -S, so that today's .pth file does not start today's import hook in the old package.
+    path = os.pathsep.join([os.path.abspath("python"), os.environ["PYTHONPATH"], sysconfig.get_path("purelib")])
     for flags in ((), ("--shard", "0/1")):
-        sh(sys.executable, "-m", "cutlass_dsl_fixed", *build_command(*flags, archs="80"), **first_release)
+        sh(sys.executable, "-S", "-m", "cutlass_dsl_fixed", *build_command(*flags, archs="80"), PYTHONPATH=path)
     assert os.listdir("out/demo.parts") == ["demo__say__sm_80.json"]
     shutil.copytree("out", "bare", ignore=shutil.ignore_patterns("*.manifest.json"))
     write_module("kern.py", 2)
