@@ -37,7 +37,7 @@ class _Overlay:
         wanted = [target for fix in self.plan.in_effect() for target in fix.targets_on(release)]
         steps = [target for target in wanted if target.kind is Kind.STEP]
         places = {(target.module, target.name) for target in steps}
-        for target in catalogue.joining_wrappers() if wanted else ():
+        for target in self.plan.joining_wrappers if wanted else ():
             if target.function.is_always_needed or (target.module, target.name) in places:
                 wanted.append(target)
         for target in (target for fix in catalogue.fixes() for target in fix.targets if target.kind is Kind.STEP):
