@@ -41,7 +41,7 @@ jobs:
           export UPSTREAM_CHECKOUT="$RUNNER_TEMP/cutlass"
           git clone --depth 1 https://github.com/NVIDIA/cutlass "$UPSTREAM_CHECKOUT"
           release=$(grep -oP '^nvidia-cutlass-dsl==\K\S+' "$UPSTREAM_CHECKOUT/python/CuTeDSL/requirements.txt")
-          tools/test.sh --full "$release" -- tests/tools --ignore tests/tools/test_patches.py
+          tools/test.sh --full "$release" -- tests/tools
 
   examples:
     runs-on: ubuntu-24.04

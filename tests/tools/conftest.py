@@ -39,7 +39,9 @@ class Repository:
         self.git("commit", "--message=Change")
 
     def make_branches(self, **options):
-        return sh(sys.executable, "-S", ROOT / "tools/make_branches.py", self.folder, **options, **IDENTITY)
+        """With a Python that has nothing installed."""
+        tool = ROOT / "tools/make_branches.py"
+        return sh(sys.executable, "-S", tool, self.folder, **options, **IDENTITY, PYTHONPATH="")
 
     def said(self):
         """What a run of the tool says of each topic."""

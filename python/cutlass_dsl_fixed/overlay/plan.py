@@ -8,7 +8,7 @@ from _cutlass_dsl_fixed_startup import is_switched_off
 from ..install.installation import Installation
 from ..install.releases import is_known, known_as
 from ..util.settings import setting
-from .catalogue import Fix, fixes
+from .catalogue import Fix, fixes, joining_wrappers
 
 DISABLE = "CUTLASS_DSL_FIXED_DISABLE"
 
@@ -24,6 +24,7 @@ class Plan:
         self.installation = installation
         unneeded = State.NOT_NEEDED if known_as(installation.release) else State.OFF
         self.states = {fix.name: State.ON if fix.targets_on(installation.release) else unneeded for fix in fixes()}
+        self.joining_wrappers = joining_wrappers()  # Those that fit this release.
         self.reasons: dict[str, str] = {}  # Why single fixes are off.
         self.warnings: list[str] = []
         if not is_hooked or is_switched_off():
@@ -77,12 +78,20 @@ class Plan:
             )
 
     def _drop_those_whose_code_has_changed(self, known: str) -> None:
-        from .digests import changed_since, relied_on
+        from .digests import changes_since
+        from .reliance import keys_of_a_fix, keys_of_a_wrapper
 
-        release, changed = self.installation.release, changed_since(known, self.installation.package)
-        causes = {fix.name: relied_on(changed, (each.module for each in fix.targets_on(release))) for fix in fixes()}
-        if lost := self._drop_all({name: f"{cause[0]} has changed" for name, cause in causes.items() if cause}):
+        release, has_changed = self.installation.release, changes_since(known, self.installation.package)
+        if not has_changed:
+            return
+
+        def first_change(keys: set[str]) -> str | None:
+            return min(filter(has_changed, keys), key=lambda key: (":" not in key, key), default=None)
+
+        self.joining_wrappers = [each for each in self.joining_wrappers if not first_change(keys_of_a_wrapper(each))]
+        changes = {fix.name: first_change(keys_of_a_fix(fix, release)) for fix in self.in_effect()}
+        if lost := self._drop_all({name: f"{key} has changed" for name, key in changes.items() if key}):
             self.warnings.append(
-                f"release {release} differs from {known} in {', '.join(sorted(changed))}, so these fixes are off: "
+                f"release {release} differs from {known} in code that these fixes rely on, so they are off: "
                 f"{', '.join(lost)}. Upgrade cutlass-dsl-fixed, or install nvidia-cutlass-dsl=={known}."
             )
