@@ -41,8 +41,7 @@ def changes_since(release: str, package: str) -> Callable[[str], bool] | None:
     now = entries_of(sources)
 
     def has_changed(key: str) -> bool:
-        entry = _digest(key if _digest(key) in then else _last_name(key))
-        return entry in then and then[entry] != now.get(entry)
+        return any(entry in then and then[entry] != now.get(entry) for entry in map(_digest, [key, _last_name(key)]))
 
     return has_changed
 
