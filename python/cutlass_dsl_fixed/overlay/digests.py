@@ -47,7 +47,7 @@ def changes_since(release: str, package: str) -> Callable[[str], bool] | None:
 
 
 def read_table() -> dict[str, tuple[str, dict[str, str]]]:
-    table, entries = {}, {}
+    table, entries = {}, dict[str, str]()
     for release, (files, differences) in json.loads(TABLE.read_bytes()).items():
         entries.update(re.findall(f"({'.' * WIDTH})" * 2, differences))
         table[release] = files, {key: digest for key, digest in entries.items() if digest != GONE}
