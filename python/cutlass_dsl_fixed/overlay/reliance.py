@@ -82,10 +82,7 @@ def _uses_of_a_helper(name: str) -> Uses:
 
 
 def _uses(outer: CodeType, package: str | None) -> Uses:
-    keys, modules = set(), set()
-    for text in _strings(outer):  # As given to getattr or looked up in sys.modules.
-        if re.fullmatch(r"\w+|cutlass(\.\w+)+", text):
-            keys.add(":".join(text.rsplit(".", 1)))
+    keys, modules, imported = set(), set(), set[str]()
     for code in _nested(outer):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for index, step in enumerate(steps):
@@ -94,9 +91,13 @@ def _uses(outer: CodeType, package: str | None) -> Uses:
             elif step.opname == "IMPORT_NAME":
                 level, names = steps[index - 2].argval, steps[index - 1].argval or ()
                 module = resolve_name("." * level + step.argval, package)
+                imported.update(names)
                 modules.update([module, *(f"{module}.{name}" for name in names)])
                 if module.partition(".")[0] == "cutlass":
                     keys.update(key for name in names for key in (name, f"{module}:{name}"))
+    for text in set(_strings(outer)) - imported:  # As given to getattr or looked up in sys.modules.
+        if re.fullmatch(r"[a-zA-Z_]\w*|cutlass(\.\w+)+", text):
+            keys.add(":".join(text.rsplit(".", 1)))
     return Uses(keys - _OF_BUILT_IN_TYPES, set(filter(_HELPER.match, modules)))
 
 
