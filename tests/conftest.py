@@ -12,12 +12,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-# The short set: each fix's own test, start-up, a miss and a hit of the cache, and a build.
+# The short set: each fix's symptom and cure, start-up, a miss and a hit of the cache, and a build.
 SHORT = (
-    "tests/test_regressions.py::test_fix_cures_its_fault",
-    "tests/startup/test_hook.py",
-    "tests/startup/test_hosts.py",
-    "tests/startup/test_plan.py",
+    "tests/overlay/test_hook.py",
+    "tests/overlay/test_hosts.py",
+    "tests/overlay/test_plan.py",
+    "tests/fixes/test_each_has_tests.py",
     "tests/cache/test_cache.py::test_a_hit_runs_and_kept_files_are_kept",
     "tests/aot/test_build.py::test_the_log_says_each_thing_once",
 )
@@ -32,7 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"copy_of_venv", "branched"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.full)
-        if item.nodeid.startswith(SHORT) and not item.get_closest_marker("full"):
+        is_listed = "fault" in item.fixturenames or item.nodeid.startswith(SHORT)
+        if is_listed and not item.get_closest_marker("full"):
             item.add_marker(pytest.mark.short)
 
 

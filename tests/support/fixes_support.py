@@ -1,11 +1,10 @@
 """What the regression tests of the fixes share. None of them needs a GPU."""
 
+import contextlib
 import ctypes
-import os
 import subprocess
-import sys
-import tempfile
-import unittest
+import warnings
+from pathlib import Path
 
 import cutlass
 from cuda.bindings.driver import CUstream
@@ -44,28 +43,23 @@ def preload_runtime():
     ctypes.CDLL(runtime(), ctypes.RTLD_GLOBAL)
 
 
-class ScratchTestCase(unittest.TestCase):
-    """Each test runs in an empty folder."""
+def header_of(compiled, name="k"):
+    preload_runtime()
+    compiled.export_to_c(".", name)
+    return Path(f"{name}.h").read_text()
 
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
 
-    def run_ok(self, *command, **variables):
-        done = subprocess.run(command, env={**os.environ, **variables}, capture_output=True, text=True)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    return done.stdout
 
-    def run_python(self, code, **variables):
-        """In a fresh process, with this module's names."""
-        folder = os.path.dirname(os.path.abspath(__file__))
-        start = f"import sys; sys.path.append({folder!r}); from fixes_support import *\n"
-        return self.run_ok(sys.executable, "-c", start + code, **variables)
 
-    def header_of(self, compiled, name="k"):
-        preload_runtime()
-        compiled.export_to_c(".", name)
-        with open(f"{name}.h") as header:
-            return header.read()
+@contextlib.contextmanager
+def warnings_with(words):
+    """Yields a list, which after the block holds the warnings that have these words."""
+    found = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield found
+    found += [str(each.message) for each in caught if words in str(each.message)]
