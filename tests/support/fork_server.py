@@ -53,8 +53,6 @@ def _memory_file():
 
 
 def _serve(requests):
-    import unittest  # noqa: F401
-
     import cutlass._mlir.dialects.core
     import cutlass.cute.runtime  # noqa: F401
     import numpy  # noqa: F401

@@ -1,5 +1,10 @@
 """An option is honoured or refused by name, and belongs to one compile."""
 
+from cutlass import cute
+
+from fixes_support import (
+    host_only,
+)
 from harness import fresh
 
 
@@ -62,3 +67,20 @@ def test_nothing_passes_from_one_compile_to_another():
         return len(set(seen[:3])), seen[0].count("enable-iket"), "enable-iket" in seen[3], level.value
 
     assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == (1, 1, False, 1)
+
+
+def scenario():
+    seen = []
+
+    def note(dsl, module, name):
+        seen.append((dsl.compile_options.gpu_arch, dsl.compile_options.generate_line_info))
+
+    for_ada = cute.compile[cute.GPUArch("sm_89")]
+    for_ada(host_only, 1, options=cute.GenerateLineInfo, trace_finalize_hooks=note)
+    for_ada(host_only, 1, options="--generate-line-info", trace_finalize_hooks=note)
+    for_ada[cute.GenerateLineInfo](host_only, 1, trace_finalize_hooks=note)
+    return seen
+
+
+def test_brackets_objects_and_strings_add_up(fault):
+    fault(scenario, cured=[("sm_89", True)] * 3, symptom=[("sm_89", False), ("", True), ("", True)])

@@ -4,9 +4,12 @@ import os
 from pathlib import Path
 
 import pytest
+from cutlass.cute.runtime import load_module as load
 
 from c_tools import IS_X86, RUNTIME, TVM_FFI
+from fixes_support import compile_store, header_of
 from harness import fresh, sh
+from kernels import error_of
 
 
 def export_all():
@@ -86,3 +89,13 @@ def test_every_failure_names_its_cause():
         assert error.startswith("DSLRuntimeError")
         assert cause in error
         assert "bug in the DSL" not in error
+
+
+def scenario():
+    header_of(compile_store(), "store")
+    module = load(Path("store.o"))
+    return callable(module.store), "which has: store" in error_of(lambda: module["stoer"])
+
+
+def test_path_and_mistyped_name(fault):
+    fault(scenario, cured=(True, True), error="PosixPath")

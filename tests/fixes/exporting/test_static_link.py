@@ -1,10 +1,17 @@
 """Objects for any arch link against either runtime, and their errors reach the caller."""
 
+import os
 from pathlib import Path
 
 import pytest
 
 from c_tools import ARCHIVE, NO_BACKTRACE, RUNTIME, STATIC_CUDA, TVM_FFI, link, link_with_stand_in, tvm_ffi_caller
+from fixes_support import (
+    compile_store,
+    output_of,
+    preload_runtime,
+    runtime,
+)
 from harness import RELEASE, STOCK, fresh, sh
 
 
@@ -53,3 +60,15 @@ def test_errors_are_those_of_the_shared_runtime(checks):
     link_with_stand_in(source, "one.o", "two.o", *TVM_FFI)
     assert outputs() == expected
     link(source, "one.o", "two.o", RUNTIME, *TVM_FFI)
+
+
+def scenario():
+    preload_runtime()
+    compile_store("--gpu-arch sm_80 --enable-tvm-ffi").export_to_c("k.o", "k")
+    archive = os.path.join(os.path.dirname(runtime()), "libcuda_dialect_runtime_static.a")
+    output_of("ld", "-r", "k.o", archive, "-o", "linked.o")
+    return "CuteDSLRT" in output_of("nm", "-u", "linked.o")
+
+
+def test_runtime_symbols_are_in_the_archive(fault):
+    fault(scenario, cured=False, symptom=True)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from cutlass_dsl_fixed.util.whole_files import publish
+from fixes_support import compile_store, header_of
 from harness import contents, fresh, run_python, script_for
+from kernels import error_of
 
 OLD = {"k.h": b"old header", "k.o": b"old object"}
 
@@ -143,3 +145,14 @@ def test_the_faster_clones_give_the_object_that_stocks_do():
     script = script_for(scenario)  # One file for both, since line information names it.
     ours, slow = (run_python(script, CUTLASS_DSL_FIXED_DISABLE=off).stdout for off in ("", "bytecode-clone,one-clone"))
     assert ours == slow
+
+
+def scenario():
+    Path("k.h").write_text("old")
+    os.mkdir("k.o")
+    assert "k.o" in error_of(header_of, compile_store())
+    return Path("k.h").read_text() == "old", sorted(os.listdir())
+
+
+def test_object_cannot_be_written(fault):
+    fault(scenario, cured=(True, ["k.h", "k.o"]), symptom=(False, ["k.h", "k.o"]))
