@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+import played_gpus
 from harness import SEARCH_PATH, Venv, has_hopper_gpu, sh
 
 settings.register_profile(
@@ -75,3 +76,8 @@ def small_disk(tmp_path):
         pytest.skip("needs the right to mount a tmpfs")
     yield folder
     sh("umount", folder)
+
+
+@pytest.fixture(scope="session")
+def stand_in(tmp_path_factory):
+    return played_gpus.build(tmp_path_factory.mktemp("driver"))

@@ -6,6 +6,7 @@
 # "all" is every supported release, "newest" whatever NVIDIA published last, and "downstream" or "downstream-RELEASE"
 # the suite of real libraries. Tests that do not depend on the release run on the first alone.
 # "short:" runs the short set alone. PYTHON is a program, or "conda" or "free-threaded" for one of conda-forge's.
+# With no release it is short:4.7.0, which has the faults of cross-arch export, static linking and CUTE_DSL_LIBS.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -26,7 +27,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
     shift
 done
 [ $# -eq 0 ] || shift
-[ ${#items[@]} -gt 0 ] || items=("${supported%% *}")
+[ ${#items[@]} -gt 0 ] || items=(short:4.7.0)
 
 $tools/ruff check .
 $tools/ruff format --check .

@@ -1,8 +1,14 @@
-"""What holds for every target in the table, and so for a new fix with no new test."""
+"""What holds for every wrapper, and so for a new fix with no new test."""
+
+import os
+from collections import Counter
 
 import pytest
 
-from harness import ROOT, STOCK, fresh, run_python, script_for
+from cutlass_dsl_fixed.install.releases import RELEASES
+from cutlass_dsl_fixed.overlay.catalogue import fixes, joining_wrappers
+from cutlass_dsl_fixed.overlay.decorators import Kind
+from harness import RELEASE, ROOT, STOCK, fresh, run_python, script_for
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}
 
@@ -25,35 +31,33 @@ def test_each_works_when_another_library_has_replaced_any_other():
 
 @pytest.mark.full
 @pytest.mark.once
-def test_each_works_on_its_own_fault_when_one_other_is_replaced():
-    def scenario(tests):
+@pytest.mark.parametrize("fix", [fix for fix in fixes() if fix.targets_on(RELEASE)], ids=lambda fix: fix.name)
+def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
+    """With part of its fix gone the fault may be back, but no wrapper of ours may break."""
+
+    def scenario(file, place):
         import runpy
         import traceback
-        import unittest
 
         import cutlass
 
-        import everyday
         import wrappers
 
-        crashes = []
+        with wrappers.replaced_by_another_library([place]):
+            try:
+                runpy.run_path(file)["scenario"]()
+            except (cutlass.DSLRuntimeError, SystemExit):
+                pass
+            except Exception as error:
+                if wrappers.is_ours(traceback.extract_tb(error.__traceback__)[-1].filename):
+                    return repr(error)
+        return None
 
-        class Result(unittest.TestResult):
-            def addError(self, test, error):
-                # With part of its fix gone the fault may be back, but no wrapper of ours may break.
-                if wrappers.is_ours(traceback.extract_tb(error[2])[-1].filename):
-                    crashes.extend([(place, repr(error[1]))] * (not isinstance(error[1], cutlass.DSLRuntimeError)))
-
-        for place in wrappers.PLACES:
-            with wrappers.replaced_by_another_library([place]):
-                assert everyday.run() == everyday.EXPECTED, place
-                for fix in {fix for fix, target in wrappers.ROWS if (target.module, target.name) == place}:
-                    names = runpy.run_path(f"{tests}/{fix.topic}/test_fix_{fix.module}.py")
-                    for case in (value for name, value in names.items() if name.startswith("Test")):
-                        unittest.defaultTestLoader.loadTestsFromTestCase(case).run(Result())
-        return crashes
-
-    assert fresh(scenario, str(ROOT / "tests"), **HOPPER).value == []
+    file = ROOT / f"tests/fixes/{fix.topic}/test_{fix.name.replace('-', '_')}.py"
+    places = {(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT}
+    for number, place in enumerate(sorted(places) if len(places) > 1 else ()):
+        os.mkdir(folder := str(number))
+        assert fresh(scenario, str(file), place, cwd=folder, **HOPPER).value is None, place
 
 
 def test_the_module_that_each_ones_frames_name_can_be_imported():
@@ -70,14 +74,98 @@ def test_the_module_that_each_ones_frames_name_can_be_imported():
     assert fresh(scenario).value == {True}
 
 
-def test_each_is_on_once_and_passes_for_the_dsls_own_code():
+def test_each_function_of_upstreams_is_wrapped_once_by_what_passes_for_the_dsls_own_code():
     def scenario():
         import wrappers
 
-        found = [each for place in wrappers.PLACES for each in wrappers.layers(place)[:-1]]
-        return len(found) - len(wrappers.ROWS), {each.__globals__["__name__"].split(".")[0] for each in found}
+        ours = {place: wrappers.layers(place)[:-1] for place in wrappers.PLACES}
+        packages = {each.__globals__["__name__"].split(".")[0] for found in ours.values() for each in found}
+        return [place for place, found in ours.items() if len(found) != 1], packages
 
-    assert fresh(scenario).value == (0, {"cutlass"})
+    assert fresh(scenario).value == ([], {"cutlass"})
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("release", RELEASES)
+def test_on_no_release_do_two_wrappers_share_a_target_or_a_step_lack_its_wrapper(release):
+    targets = [target for fix in fixes() for target in fix.targets_on(release)] + joining_wrappers()
+    wrapped = Counter((target.module, target.name) for target in targets if target.kind is Kind.WRAPPER)
+    assert [place for place, count in wrapped.items() if count > 1] == []
+    joined = {(target.module, target.name) for target in joining_wrappers()}
+    assert {(target.module, target.name) for target in targets if target.kind is Kind.STEP} <= joined
+
+
+def test_each_module_has_one_name():
+    def scenario():
+        import os
+        import sys
+        from collections import defaultdict
+
+        import everyday
+        import wrappers
+
+        everyday.run()
+        names = defaultdict(list)
+        for name, module in list(sys.modules.items()):
+            if wrappers.is_ours(file := str(vars(module).get("__file__"))):
+                names[os.path.realpath(file)] += {name, module.__name__, module.__spec__.name}
+        return len(names), [each for each in names.values() if len(each) > 1]
+
+    count, with_several = fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE="direct").value
+    assert with_several == []
+    assert count > len(fixes())
+
+
+@pytest.mark.parametrize("level", ["0", "direct"])
+def test_few_frames_of_ours_stand_above_the_users_function_and_each_has_its_own_name(level):
+    def scenario():
+        import traceback
+
+        from cutlass import cute
+
+        import wrappers
+
+        stacks = []
+
+        @cute.jit
+        def function():
+            stacks.append(traceback.extract_stack())
+
+        cute.compile(function)
+        function()
+        return [[frame.name for frame in stack if wrappers.is_ours(frame.filename)] for stack in stacks]
+
+    compiled, called = fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE=level).value
+    for names in (compiled, called):
+        assert 0 < len(names) == len(set(names)) <= 4, names
+
+
+def test_a_parameter_may_be_named_as_the_wrappers_name_upstreams_function():
+    def scenario():
+        import numpy as np
+        from cutlass import Int32, cute
+        from cutlass.cute.runtime import from_dlpack
+
+        import kernels as k
+
+        @cute.kernel
+        def kernel(original: Int32):
+            cute.printf("{}", original)
+
+        @cute.jit
+        def launch(original: Int32):
+            kernel(original=original).launch(**k.ONE_THREAD)
+
+        @cute.jit
+        def add(out, original: Int32):
+            out[0] += original
+
+        out = np.zeros(1, np.int32)
+        add(from_dlpack(out), original=1)
+        cute.compile(add, from_dlpack(out), original=0)(from_dlpack(out), original=10)
+        return out.tolist(), len(cute.compile(launch, original=0).kernel_info)
+
+    assert fresh(scenario, **HOPPER).value == ([11], 1)
 
 
 def test_errors_and_line_information_name_the_users_line():

@@ -3,11 +3,12 @@
 import pkgutil
 import sys
 import sysconfig
+import types
 from pathlib import Path
 
 import pytest
-from cutlass._fixes.support.apply import apply
 
+from cutlass_dsl_fixed.overlay import wrapping
 from harness import ROOT, STOCK, fresh, sh
 
 SITE = sysconfig.get_path("purelib")
@@ -17,6 +18,21 @@ def test_a_process_without_cutlass_imports_only_the_start_up_module():
     modules = sh(sys.executable, "-c", "import sys, json; print(*sys.modules)").stdout.split()
     assert [name for name in modules if name.startswith(("cutlass", "click", "cuda"))] == []
     assert "_cutlass_dsl_fixed_startup" in modules
+
+
+def test_asking_what_is_active_does_not_import_the_dsl():
+    def scenario():
+        import sys
+
+        import cutlass_dsl_fixed
+
+        before = cutlass_dsl_fixed.active()
+        imported = [name for name in sys.modules if name.split(".")[0] in ("cutlass", "cuda") and "._fixes" not in name]
+        import cutlass.cute  # noqa: F401
+
+        return imported, "argv" in before, before == cutlass_dsl_fixed.active()
+
+    assert fresh(scenario, cold=True).value == ([], True, True)
 
 
 def test_a_healthy_install_is_silent_and_writes_no_variable():
@@ -97,7 +113,7 @@ def test_one_finder_however_often_site_runs_and_nothing_is_wrapped_twice():
         import wrappers
 
         layers = sum(len(wrappers.layers(place)) - 1 for place in wrappers.PLACES)
-        return str(sys.meta_path).count("CutlassDslFixedFinder"), layers - len(wrappers.ROWS)
+        return str(sys.meta_path).count("CutlassDslFixedFinder"), layers - len(wrappers.PLACES)
 
     assert fresh(scenario, cold=True).value == (1, 0)
 
@@ -124,8 +140,7 @@ import _cutlass_dsl_fixed_startup as startup, cutlass_dsl_fixed as ours
 startup.install()
 ours.install()
 for module in pkgutil.walk_packages(ours.__path__, "cutlass_dsl_fixed."):
-    # Only the hook imports a fix.
-    if not module.name.endswith(("__main__", "trial_kernel")) and "._fixes." not in module.name:
+    if not module.name.endswith(("__main__", "trial_kernel")):
         importlib.import_module(module.name)
 print(startup.is_installed(), len(ours.active()))
 """
@@ -160,7 +175,7 @@ def test_warnings_can_be_caught_or_ignored_and_never_raise():
 
 
 @pytest.mark.once
-def test_apply_wraps_every_kind_of_member():
+def test_replace_reaches_every_kind_of_member():
     class Owner:
         method, static, of_class = (lambda self: "m"), staticmethod(lambda: "s"), classmethod(lambda cls: cls.__name__)
         value = property(lambda self: self.kept, lambda self, new: vars(self).update(kept=new))
@@ -168,11 +183,11 @@ def test_apply_wraps_every_kind_of_member():
     def shout(function):
         return lambda *arguments: function(*arguments).upper()
 
-    module = {"Owner": Owner, "function": lambda: "f"}
+    module = types.SimpleNamespace(Owner=Owner, function=lambda: "f")
     for name in ("function", "Owner.method", "Owner.static", "Owner.of_class", "Owner.value"):
-        apply(module, name, shout)
-    apply(module, "Owner.value.setter", lambda setter: lambda self, new: setter(self, new * 2))
+        wrapping.replace(module, name, shout)
+    wrapping.replace(module, "Owner.value.setter", lambda setter: lambda self, new: setter(self, new * 2))
     owner = Owner()
     owner.value = "v"
-    results = module["function"](), owner.method(), owner.static(), owner.of_class(), owner.value
+    results = module.function(), owner.method(), owner.static(), owner.of_class(), owner.value
     assert results == ("F", "M", "S", "OWNER", "VV")

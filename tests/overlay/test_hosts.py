@@ -45,11 +45,13 @@ def under_a_hook(pattern, first, then):
     k.compile_scale()
     active = cutlass_dsl_fixed.active()
     import wrappers
+    from cutlass_dsl_fixed.overlay.catalogue import fixes
 
     # A fix is on at all of its targets or at none.
-    for place in wrappers.PLACES:
-        wanted = [fix for fix, each in wrappers.ROWS if (each.module, each.name) == place and fix.name in active]
-        assert len(wrappers.layers(place)) - 1 == len(wanted), place
+    wanted = wrappers.places_for(fix for fix in fixes() if fix.name in active)
+    assert [place for place in wrappers.PLACES if wrappers.is_fixed(place) != (place in wanted)] == []
+    steps = [(fix, each.function) for fix in fixes() for each in fix.targets if hasattr(each.function, "is_on")]
+    assert [fix.name for fix, step in steps if step.is_on and fix.name not in active] == []
     assert loaded
     return set(active) or None
 

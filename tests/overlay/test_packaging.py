@@ -7,7 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import ROOT, Venv, fresh, sh
+
+NEEDED = {fix.name for fix in fixes() if fix.targets_on("4.7.0")}
+WITH_THE_CACHE = {"CUTLASS_DSL_FIXED_CACHE": "1"}
 
 pytestmark = [pytest.mark.once, pytest.mark.full]
 
@@ -19,6 +23,22 @@ def is_fixed():
 
     assert (cutlass.__version__, cutlass.CUDA_VERSION.major) == ("4.7.0", 12)
     return "CUTE_DSL_LIBS" not in os.environ
+
+
+def exports_for_another_arch(folder=None):
+    """Returns the fixes that are on, and the folder that they came from."""
+    import sys
+    from pathlib import Path
+
+    sys.path[:0] = [folder] if folder else []
+    import cutlass_dsl_fixed
+
+    if folder:
+        cutlass_dsl_fixed.install()
+    import kernels as k
+
+    k.compile_scale("--gpu-arch sm_80").export_to_c(".", "k")
+    return set(cutlass_dsl_fixed.active()), Path(k.cutlass._fixes.__file__).parents[1].name
 
 
 @pytest.fixture
@@ -47,19 +67,28 @@ def test_each_kind_of_install_and_its_removal(source, tmp_path):
     assert {name.lstrip("_")[:17] for name in names} == {"cutlass_dsl_fixed"}
     assert {"cutlass_dsl_fixed.pth", "cutlass_dsl_fixed.start", "_cutlass_dsl_fixed_startup.py"} <= set(names)
     pip = [sys.executable, "-m", "pip", "--python", old.python]
-    for install in (
-        lambda: sh(*pip, "install", wheel),
-        lambda: sh(*pip, "install", sdist),
-        lambda: old.uv_pip("install", f"git+{source.as_uri()}"),
-        lambda: old.uv_pip("install", "-e", source),
+    for install, home in (
+        (lambda: sh(*pip, "install", wheel), "cutlass.d"),
+        (lambda: sh(*pip, "install", sdist), "cutlass.d"),
+        (lambda: old.uv_pip("install", f"git+{source.as_uri()}"), "cutlass.d"),
+        (lambda: old.uv_pip("install", "-e", source), "cutlass"),
     ):
         install()
         assert others() == before
         assert fresh(is_fixed, python=old.python).value is True
+        done = fresh(exports_for_another_arch, python=old.python, **WITH_THE_CACHE)
+        assert (done.value, done.stderr) == ((NEEDED, home), "")
         assert "4.7.0, cu12" in sh(old.folder / "bin/cutlass-dsl-fixed", "config", "--version").stdout
         old.uv_pip("uninstall", "cutlass-dsl-fixed")
         done = fresh(is_fixed, python=old.python)
         assert (done.value, done.stderr) == (False, "")
+
+
+def test_in_a_target_folder_where_no_pth_file_runs(source, tmp_path):
+    bare, folder = Venv(tmp_path / "bare"), str(tmp_path / "target")
+    bare.uv_pip("install", "--target", folder, source, "nvidia-cutlass-dsl==4.7.0")
+    done = fresh(exports_for_another_arch, folder, python=bare.python, **WITH_THE_CACHE)
+    assert (done.value, done.stderr) == ((NEEDED, "cutlass.d"), "")
 
 
 def test_installed_before_the_dsl(source, tmp_path):

@@ -1,4 +1,4 @@
-"""Small kernels for scenarios. Only fresh processes import this."""
+"""Small kernels for scenarios."""
 
 import cutlass
 from cuda.bindings.driver import CUstream

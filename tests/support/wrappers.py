@@ -5,16 +5,26 @@ import functools
 import importlib
 
 import cutlass
-from cutlass._fixes.support.apply import apply
 
-from cutlass_dsl_fixed.overlay.catalogue import fixes
+from cutlass_dsl_fixed.overlay import catalogue, wrapping
+from cutlass_dsl_fixed.overlay.decorators import Kind
 
-ROWS = [(fix, target) for fix in fixes() for target in fix.targets_on(cutlass.__version__) if not target.is_step]
-PLACES = sorted({(target.module, target.name) for _, target in ROWS})
+
+def places_of(fix, kinds=(Kind.WRAPPER, Kind.STEP)):
+    return {(target.module, target.name) for target in fix.targets_on(cutlass.__version__) if target.kind in kinds}
+
+
+def places_for(fixes):
+    """The functions of upstream's that are wrapped while just these fixes are on."""
+    always = {(each.module, each.name) for each in catalogue.joining_wrappers() if each.function.is_always_needed}
+    return sorted(always.union(*map(places_of, fixes)))
+
+
+PLACES = places_for(catalogue.fixes())
 
 
 def change(place, decorator):
-    apply(vars(importlib.import_module(place[0])), place[1], decorator)
+    wrapping.replace(importlib.import_module(place[0]), place[1], decorator)
 
 
 def function_at(place):
@@ -33,6 +43,11 @@ def layers(place):
     while hasattr(found[-1], "__code__") and is_ours(found[-1].__code__.co_filename):
         found.append(found[-1].__wrapped__)
     return found
+
+
+def is_fixed(place):
+    """A wrapper whose fix went off stays in its place, and only passes the call on."""
+    return any(each.__code__.co_filename != wrapping.__file__ for each in layers(place)[:-1])
 
 
 @contextlib.contextmanager

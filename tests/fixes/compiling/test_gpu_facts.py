@@ -2,9 +2,7 @@ import re
 
 from cutlass import cute
 
-from fixes_support import (
-    ONE_THREAD,
-)
+from fixes_support import ONE_THREAD
 
 
 @cute.kernel

@@ -2,9 +2,7 @@ import cutlass
 from cuda.bindings.driver import CUstream
 from cutlass import cute
 
-from fixes_support import (
-    ONE_THREAD,
-)
+from fixes_support import ONE_THREAD
 
 
 @cute.kernel

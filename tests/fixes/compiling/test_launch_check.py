@@ -1,9 +1,7 @@
 import pytest
 from cutlass.base_dsl.compiler import CompileOptions
 
-from fixes_support import (
-    compile_store,
-)
+from fixes_support import compile_store
 
 
 def scenario():

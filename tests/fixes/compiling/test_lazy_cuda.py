@@ -2,9 +2,7 @@ from unittest import mock
 
 from cuda.bindings import driver
 
-from fixes_support import (
-    compile_store,
-)
+from fixes_support import compile_store
 
 
 def scenario():

@@ -1,9 +1,7 @@
 from cutlass import cute
 from cutlass.cutlass_dsl import CuTeDSL
 
-from fixes_support import (
-    host_only,
-)
+from fixes_support import host_only
 from kernels import error_of
 
 

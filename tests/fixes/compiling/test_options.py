@@ -2,9 +2,7 @@
 
 from cutlass import cute
 
-from fixes_support import (
-    host_only,
-)
+from fixes_support import host_only
 from harness import fresh
 
 

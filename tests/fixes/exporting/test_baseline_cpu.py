@@ -1,9 +1,6 @@
 import platform
 
-from fixes_support import (
-    compile_store,
-    preload_runtime,
-)
+from fixes_support import compile_store, preload_runtime
 
 
 def scenario():

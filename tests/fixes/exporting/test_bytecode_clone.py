@@ -1,8 +1,6 @@
 from cutlass.base_dsl.export import get_export_module
 
-from fixes_support import (
-    compile_store,
-)
+from fixes_support import compile_store
 
 
 def scenario():

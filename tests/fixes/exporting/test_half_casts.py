@@ -1,10 +1,7 @@
 import cutlass
 from cutlass import cute
 
-from fixes_support import (
-    output_of,
-    preload_runtime,
-)
+from fixes_support import output_of, preload_runtime
 
 
 @cute.jit

@@ -2,10 +2,7 @@ from unittest import mock
 
 from cutlass._mlir import ir
 
-from fixes_support import (
-    compile_store,
-    header_of,
-)
+from fixes_support import compile_store, header_of
 
 
 def scenario():

@@ -3,11 +3,7 @@ from unittest import mock
 
 from cutlass import cute
 
-from fixes_support import (
-    compile_store,
-    output_of,
-    preload_runtime,
-)
+from fixes_support import compile_store, output_of, preload_runtime
 
 # In place of the runtime's, so that no driver is needed.
 LOAD = "int _cudaLibraryLoadData(long *library) { static long made; *library = ++made; return 0; }"

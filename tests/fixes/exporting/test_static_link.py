@@ -6,12 +6,7 @@ from pathlib import Path
 import pytest
 
 from c_tools import ARCHIVE, NO_BACKTRACE, RUNTIME, STATIC_CUDA, TVM_FFI, link, link_with_stand_in, tvm_ffi_caller
-from fixes_support import (
-    compile_store,
-    output_of,
-    preload_runtime,
-    runtime,
-)
+from fixes_support import compile_store, output_of, preload_runtime, runtime
 from harness import RELEASE, STOCK, fresh, sh
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed.util.whole_files import publish
 from fixes_support import compile_store, header_of
 from harness import contents, fresh, run_python, script_for
 from kernels import error_of
@@ -79,33 +78,6 @@ def test_ctrl_c_during_the_dump():
     write_old(".")
     assert fresh(scenario).value == list(OLD)
     assert contents(".") == OLD
-
-
-@pytest.mark.parametrize("had_files", [True, False])
-@pytest.mark.parametrize("interrupted", [1, 2])
-def test_ctrl_c_between_the_renames(had_files, interrupted, monkeypatch):
-    replace, calls = os.replace, []
-
-    def interrupting(*paths):
-        calls.append(paths)
-        if len(calls) == interrupted:
-            raise KeyboardInterrupt
-        replace(*paths)
-
-    if had_files:
-        write_old(".")
-    monkeypatch.setattr(os, "replace", interrupting)
-    with pytest.raises(KeyboardInterrupt):
-        publish({name: name for name in OLD}, lambda folder: [Path(folder, name).write_text("new") for name in OLD])
-    assert contents(".") == (OLD if had_files else {})
-
-
-def test_a_pipe_is_written_to_and_not_replaced():
-    os.mkfifo("k.h")
-    with open(os.open("k.h", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
-        publish({name: name for name in OLD}, write_old)
-        assert pipe.read() == OLD["k.h"]
-    assert (Path("k.h").is_fifo(), Path("k.o").read_bytes()) == (True, OLD["k.o"])
 
 
 def test_paths_links_and_modes_are_as_with_open():

@@ -4,10 +4,7 @@ import cutlass
 from cutlass import cute
 from cutlass.cute.runtime import make_fake_tensor
 
-from fixes_support import (
-    compile_store,
-    header_of,
-)
+from fixes_support import compile_store, header_of
 
 
 def scenario():

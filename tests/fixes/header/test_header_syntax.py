@@ -1,9 +1,7 @@
 import cutlass
 from cutlass import cute
 
-from fixes_support import (
-    header_of,
-)
+from fixes_support import header_of
 
 
 @cute.jit

@@ -17,4 +17,4 @@ def scenario():
 
 
 def test_a_local_name_for_jit(fault):
-    fault(scenario, cured=1, error="dynamic.*bool")
+    fault(scenario, cured=1, error="DYNAMIC_TO_STATIC_BOOL")

@@ -1,9 +1,7 @@
 from cutlass import Float32, cute
 from cutlass.cute.runtime import make_fake_stream, make_fake_tensor
 
-from fixes_support import (
-    store_one,
-)
+from fixes_support import store_one
 
 
 def scenario():

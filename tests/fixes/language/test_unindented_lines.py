@@ -11,4 +11,4 @@ b"""
 
 
 def test_a_string_keeps_its_text(fault):
-    fault(scenario, cured="a\nb", error="unexpected indent")
+    fault(scenario, cured="a\nb", error="Failed to parse function f")

@@ -1,4 +1,7 @@
+import pytest
+
 from fixes_support import host_only, warnings_with
+from harness import fresh
 
 
 def scenario():
@@ -10,3 +13,18 @@ def scenario():
 
 def test_folder_below_a_file(fault):
     fault(scenario, cured=1, error="Not a directory", CUTE_DSL_CACHE_DIR="/dev/null/c", CUTE_DSL_ARCH="sm_90a")
+
+
+def call_twice():
+    import kernels as k
+
+    k.host_only(1)
+    k.host_only(2)
+
+
+@pytest.mark.parametrize("variable", ["CUTE_DSL_CACHE_DIR", "TMPDIR"])
+@pytest.mark.parametrize("folder", ["/dev/null/elsewhere", "/sys"])
+def test_a_folder_that_cannot_be_written_warns_once(variable, folder):
+    done = fresh(call_twice, CUTE_DSL_ARCH="sm_90a", **{variable: folder})
+    assert done.stdout.split() == ["n=1", "n=2"]
+    assert done.stderr.count(f"cannot write the cache in {folder}") == 1

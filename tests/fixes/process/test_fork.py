@@ -6,9 +6,8 @@ import time
 from cutlass import cute
 from cutlass.cutlass_dsl import CuTeDSL
 
-from fixes_support import (
-    host_only,
-)
+from fixes_support import host_only
+from harness import fresh
 
 TOOK_THE_OPTIONS = 7
 
@@ -36,3 +35,41 @@ def scenario():
 
 def test_the_child_starts_clean(fault):
     fault(scenario, cured=0, symptom=TOOK_THE_OPTIONS)
+
+
+def test_a_child_compiles_even_if_the_other_trace_waits_for_the_fork():
+    def scenario():
+        import os
+        import signal
+        import threading
+
+        from cutlass._fixes.process import fork
+
+        import kernels as k
+
+        tracing, forked = threading.Event(), threading.Event()
+
+        def wait():
+            tracing.set()
+            forked.wait()
+
+        @k.cute.kernel
+        def kernel():
+            if k.cute.arch.thread_idx()[0] > 0:
+                wait()
+
+        @k.cute.jit
+        def launch():
+            kernel().launch(**k.ONE_THREAD)
+
+        fork.PATIENCE_SECONDS, alone = 0.05, str(k.compile_scale("--gpu-arch sm_80").ir_module)
+        threading.Thread(target=k.cute.compile, args=[launch], kwargs={"options": k.TVM_FFI}).start()
+        tracing.wait()
+        if not (child := os.fork()):
+            signal.alarm(60)
+            k.host_only(5)
+            os._exit(str(k.compile_scale("--gpu-arch sm_80").ir_module) != alone)
+        forked.set()
+        return os.waitpid(child, 0)[1]
+
+    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == 0

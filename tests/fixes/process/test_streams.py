@@ -5,9 +5,7 @@ import cutlass
 from cutlass import cute
 from cutlass.base_dsl.compiler import Compiler
 
-from fixes_support import (
-    host_only,
-)
+from fixes_support import host_only
 
 
 def scenario():

@@ -4,6 +4,7 @@ import threading
 from cutlass import cute
 
 from fixes_support import host_only
+from harness import fresh
 
 
 def scenario():
@@ -30,3 +31,48 @@ def scenario():
 
 def test_each_thread_gets_its_own_arch(fault):
     fault(scenario, cured="sm_89", symptom="sm_80")
+
+
+def test_a_compiled_function_runs_while_another_thread_compiles():
+    def scenario():
+        import threading
+
+        import kernels as k
+
+        compiled = k.cute.compile(k.host_only, 0, options=k.PLAIN)
+        caller = threading.Thread(target=compiled, args=(7,), daemon=True)
+        finished = []
+
+        @k.cute.jit(preprocess=False)
+        def waiting():
+            caller.start()
+            caller.join(60)
+            finished.append(not caller.is_alive())
+
+        k.cute.compile(waiting, options=k.PLAIN)
+        return finished
+
+    assert fresh(scenario).value == [True]
+
+
+def test_threads_compile_call_and_export_at_once():
+    def scenario():
+        import sys
+        from concurrent.futures import ThreadPoolExecutor
+
+        import kernels as k
+
+        def work(number):
+            k.host_only(number)
+            return k.compile_scale(f"--gpu-arch {archs[number % 2]}").dump_to_object("k")
+
+        archs, streams = ["sm_80", "sm_90a"], (sys.stdout, sys.stderr)
+        sys.setswitchinterval(1e-5)
+        with ThreadPoolExecutor(4) as pool:
+            objects = list(pool.map(work, range(8)))
+        alone = [k.compile_scale(f"--gpu-arch {arch}").dump_to_object("k") for arch in archs]
+        return objects == alone * 4, streams == (sys.stdout, sys.stderr)
+
+    done = fresh(scenario, CUTE_DSL_ARCH="sm_90a")
+    assert done.value == (True, True)
+    assert sorted(done.stdout.split()) == [f"n={number}" for number in range(8)]

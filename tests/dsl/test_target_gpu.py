@@ -123,7 +123,7 @@ def test_files_answer_for_their_arch_inside_a_trace_and_outside():
 
         answers, errors = [], [k.error_of(ask)]
         for arch in ("sm_90a", "sm_100f"):
-            with compilation.in_progress() as record:
+            with compilation.set_current(record := compilation.Compilation()):
                 k.cute.compile(traced, options=f"--gpu-arch {arch}", no_jit_engine=True)
         os.environ["CUTE_DSL_ARCH"] = "sm_90"
         answers.append(ask())
