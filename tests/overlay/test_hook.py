@@ -140,7 +140,8 @@ import _cutlass_dsl_fixed_startup as startup, cutlass_dsl_fixed as ours
 startup.install()
 ours.install()
 for module in pkgutil.walk_packages(ours.__path__, "cutlass_dsl_fixed."):
-    if not module.name.endswith(("__main__", "trial_kernel")):
+    # Only the fixes, which are off there, use the compile lock.
+    if not module.name.endswith(("__main__", "trial_kernel", "dsl.locks")):
         importlib.import_module(module.name)
 print(startup.is_installed(), len(ours.active()))
 """

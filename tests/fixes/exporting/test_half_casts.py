@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import cutlass
 from cutlass import cute
 
@@ -11,10 +14,13 @@ def rounded(x: cutlass.Float64):
 
 def scenario():
     preload_runtime()
-    with open("k.o", "wb") as file:
-        file.write(cute.compile(rounded, 1.0, options="--gpu-arch sm_80").dump_to_object("k"))
-    return "__trunc" in output_of("nm", "-u", "k.o")
+    try:
+        Path("k.o").write_bytes(cute.compile(rounded, 1.0, options="--gpu-arch sm_80").dump_to_object("k"))
+        undefined = output_of("nm", "-u", "k.o")
+    except Exception as error:  # Where this machine's own libgcc lacks the routine, it does not get that far.
+        undefined = re.search("Symbols not found: .*", str(error))[0]
+    return set(re.findall(r"__trunc\w+", undefined))
 
 
 def test_no_undefined_conversion(fault):
-    fault(scenario, cured=False, symptom=True)
+    fault(scenario, cured=set(), symptom={"__truncdfbf2"})

@@ -8,7 +8,7 @@ from harness import fresh
 
 def scenario():
     sys.argv[1:] = ["-d", "cuda", "-h", "node7"]
-    return callable(compile_store())
+    return callable(compile_store(options=""))
 
 
 def test_compile_under_other_flags(fault):
