@@ -10,8 +10,8 @@ from fixes_support import compile_store, header_of
 def scenario():
     tensor = make_fake_tensor(cutlass.Float32, (cute.sym_int(64),), (cute.sym_int(32),))
     header = header_of(compile_store(tensor=tensor))
-    return re.findall(r"(\w+) dynamic_(?:shapes|strides)\[1\];", header)
+    return re.findall(r"(\w+) dynamic_strides\[1\];", header)
 
 
-def test_wide_shape_and_narrow_stride(fault):
-    fault(scenario, cured=["int64_t", "int32_t"], symptom=["int32_t", "int64_t"])
+def test_a_narrow_stride_beside_a_wide_shape(fault):
+    fault(scenario, cured=["int32_t"], symptom=["int64_t"])

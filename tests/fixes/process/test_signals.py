@@ -13,7 +13,7 @@ def scenario():
 
 
 def test_checkpoint_handler(fault):
-    fault(scenario, cured=["checkpoint"], symptom=[], CUTE_DSL_ARCH="sm_90a")
+    fault(scenario, cured=["checkpoint"], symptom=[], CUTE_DSL_ARCH="sm_80")
 
 
 def test_a_handler_set_during_the_export_stays():
