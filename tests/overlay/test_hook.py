@@ -140,8 +140,8 @@ import _cutlass_dsl_fixed_startup as startup, cutlass_dsl_fixed as ours
 startup.install()
 ours.install()
 for module in pkgutil.walk_packages(ours.__path__, "cutlass_dsl_fixed."):
-    # Only the fixes, which are off there, use the compile lock.
-    if not module.name.endswith(("__main__", "trial_kernel", "dsl.locks")):
+    # What the fixes share needs the DSL. The others import whatever they use of it.
+    if not module.name.endswith(("__main__", "trial_kernel")) and ".dsl." not in module.name:
         importlib.import_module(module.name)
 print(startup.is_installed(), len(ours.active()))
 """
