@@ -27,6 +27,7 @@ class Compilation:
         self.trace: Trace | None = None  # Until the passes over the traced program run.
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
         self.cache: Any = None  # A CachedCompile, if the cache, its log or a shard's store is asked for.
+        self.returns_a_value = False  # The traced function does, which no compiled one can.
         self.result: Any = None
         # By kind, such as "environment" or "gpu", and name. What an inner compile reads, the outer depends on.
         self.reads: dict[tuple[str, str], Any] = outer.reads if (outer := current()) else {}

@@ -6,11 +6,13 @@ _HEADER = "cutlass.cute.export.c_header_generator:CuteCHeaderGenerator"
 
 DECORATE = f"{_DSL}.jit_runner"
 PREPROCESS = "cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.transform_function"
+REWRITE_AND_OR = "cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.visit_BoolOp"
 COMPILE = "cutlass.base_dsl.compiler:CompileCallable._compile"
 BUILD_HOST_FUNCTION = f"{_DSL}.generate_mlir"
 BUILD_DEVICE_FUNCTION = "cutlass.cutlass_dsl.cutlass:CuTeDSL._device_func"
 BUILD = (BUILD_HOST_FUNCTION, BUILD_DEVICE_FUNCTION)
 TRACE = f"{_DSL}.generate_original_ir"
+TRACE_REGION = "cutlass.cutlass_dsl.cutlass_ast_decorators:ScfGenerator.scf_execute_dynamic"
 FINISH_TRACE = f"{_DSL}._run_trace_finalize_hooks"
 RUN_PASSES = "cutlass.base_dsl.compiler:Compiler.compile"
 

@@ -9,6 +9,7 @@ from typing import Any
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.regions import Region
 from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
 
@@ -16,10 +17,15 @@ from .caching import compile_cache
 from .compiling import gpu_facts, lazy_cuda, option_leaks, options
 from .exporting import half_casts
 from .language import (
+    bool_operands,
+    boolean_sums,
+    changed_lists,
     decorator_names,
     edited_source,
+    helper_changes,
     lost_return,
     postponed_annotations,
+    short_circuit,
     unindented_lines,
     unsigned_operators,
     wide_extents,
@@ -66,6 +72,14 @@ def preprocess(self: Any, func_name: str, function_pointer: Any, *, original: Or
         return transform(self, func_name, function_pointer)
 
 
+@joins(targets.REWRITE_AND_OR)
+def rewrite_and_or(self: Any, node: Any, *, original: Original) -> Any:
+    short_circuit.mark_each_right_side(node)
+    rewritten = original(self, node)
+    bool_operands.evaluate_each_operand_once(node, rewritten)
+    return rewritten
+
+
 @joins(targets.BUILD_HOST_FUNCTION, always=True)
 @joins(targets.BUILD_DEVICE_FUNCTION, always=True)
 def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
@@ -80,7 +94,9 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
     with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
-        return original(self, funcBody, *args, **kwargs)
+        compilation.result = original(self, funcBody, *args, **kwargs)
+    lost_return.replace_a_lost_value(compilation, funcBody.__name__)
+    return compilation.result
 
 
 @joins(targets.TRACE)
@@ -91,8 +107,30 @@ def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Or
         if is_known:
             return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
         *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
-        lost_return.warn_of_a_lost_value(compilation, funcBody, returned)
+        lost_return.note_what_is_returned(compilation, returned)
     return traced
+
+
+@joins(targets.TRACE_REGION)
+def trace_a_region(
+    self: Any,
+    op_type_name: str,
+    mix_iter_args: list[Any],
+    full_write_args_count: int,
+    mix_iter_arg_names: list[str],
+    create_op_func: Any,
+    region_builders: list[Any],
+    block_term_op_builder: Any = None,
+    *,
+    original: Original,
+) -> Any:
+    """One dynamic `if`, `for` or `while`."""
+    region = Region(op_type_name, mix_iter_args, region_builders, block_term_op_builder or {})
+    helper_changes.watch_what_the_bodies_can_reach(region)
+    with changed_lists.write_changed_lists_back(region):
+        variables = mix_iter_args, full_write_args_count, mix_iter_arg_names
+        region.result = original(self, op_type_name, *variables, create_op_func, *region.watched_builders())
+    return region.result
 
 
 @joins(targets.FINISH_TRACE, always=True)
@@ -105,6 +143,9 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
         compilation.trace = None
         notes.at_end.close()
         with Program.open(module) as program:
+            helper_changes.refuse_the_use_of_a_changed_value(program, notes)
+            short_circuit.run_right_sides_only_where_python_would(program)
+            boolean_sums.use_the_numbers_behind_sums(program)
             unsigned_operators.read_unsigned_values_by_true_value(program, notes)
             wide_extents.restore_or_check_each_cut(program)
     original(self, module, function_name)

@@ -31,7 +31,9 @@ class Builder:
     def constant(self, number: int, of_type: Any) -> Value:
         if isinstance(of_type, ir.VectorType):
             return self.value("vector.broadcast", of_type, self.constant(number, of_type.element_type))
-        return self.value("arith.constant", of_type, value=ir.IntegerAttr.get(of_type, number))
+        attribute = ir.FloatAttr if isinstance(of_type, ir.FloatType) else ir.IntegerAttr
+        with self._location:
+            return self.value("arith.constant", of_type, value=attribute.get(of_type, number))
 
     def compare(self, predicate: str, left: Value, right: Value | int) -> Value:
         right = self.constant(right, left.type) if isinstance(right, int) else right

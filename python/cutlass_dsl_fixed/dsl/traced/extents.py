@@ -1,10 +1,11 @@
 """Undoing the cut of a 64-bit extent where the program widens it, and checking it where the program does not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from . import guards, notes
 from .builder import Builder
 from .notes import Note
+from .products import in_64_bits
 from .program import Operation, Program, Value, integer_width, uses
 from .status import DOES_NOT_FIT
 
@@ -17,9 +18,27 @@ def restore_or_check(program: Program) -> None:
     for cut in dict.fromkeys(program.noted(Note.CUT)):
         whole = program.operand(cut.owner, 0)
         _restore_widenings(program, cut, whole)
-        signed, unsigned = effects_of(program, cut)
-        for users, largest in ((signed, 2**31 - 1), (unsigned, 2**32 - 1)):
-            guards.refuse(program, [whole], users, _is_outside(whole, largest), DOES_NOT_FIT)
+        _check(program, effects_of(program, cut), whole)
+    for product in dict.fromkeys(program.noted(Note.PRODUCT)):
+        if any(effects_of(program, product)):
+            with in_64_bits(program, product) as whole:
+                for scalar in _scalars_of(program, product):
+                    _restore_widenings(program, scalar, whole)
+                _check(program, effects_of(program, product), whole)
+
+
+def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
+    """The plain integers that are read from one of CuTe's."""
+    for user, _ in uses(number):
+        if user.name == "cute.get_scalars":
+            yield program.result(user)
+        elif user.name == "cute.get_leaves":
+            yield from _scalars_of(program, program.result(user))
+
+
+def _check(program: Program, effects: tuple[list[Operation], list[Operation]], whole: Value) -> None:
+    for users, largest in zip(effects, (2**31 - 1, 2**32 - 1), strict=True):
+        guards.refuse(program, [whole], users, _is_outside(whole, largest), DOES_NOT_FIT)
 
 
 def _is_outside(whole: Value, largest: int) -> guards.Condition:
@@ -55,7 +74,7 @@ def effects_of(program: Program, cut: Value) -> tuple[list[Operation], list[Oper
                     continue
                 if not any("memref" in str(each) for each in user.results.types):
                     continue
-            is_cast = notes.kind_of(user) is Note.CUT_AS_UNSIGNED and value == cut
+            is_cast = notes.kind_of(user) is Note.CUT_AS_UNSIGNED
             for result in program.results(user) if handed is None else handed:
                 following = (result, _holds_an_extent(user, index, result, is_extent), is_unsigned or is_cast)
                 if following not in seen and _can_vary(result, following[1]):

@@ -29,6 +29,12 @@ class Note(enum.Enum):
     CAST_TO_SIGNED = "a cast to a signed type, written by the program"
     CAST_TO_UNSIGNED = "a cast to an unsigned type, written by the program"
     BYTES_AS_BFLOAT = "the second operand, converted from signed bytes by inline PTX"
+    PRODUCT = "a product of extents that is computed in 32 bits"
+    NEXT_RUNS_IF_TRUE = "the left side of an `and`, on whose right side the next operation stands"
+    NEXT_RUNS_IF_FALSE = "the left side of an `or`, on whose right side the next operation stands"
+    BOOLEAN_SUM = "a Boolean that tells whether the second operand, a sum or difference of two, is not zero"
+    TRUTH_VALUE = "a Boolean that counts as 0 or 1, whatever it was computed from"
+    CHANGED_UNSEEN = "a value that a helper changed under a branch or loop which does not carry it"
 
 
 class Trace:
@@ -37,6 +43,9 @@ class Trace:
     def __init__(self) -> None:
         self.kinds: set[Note] = set()
         self.lines: dict[int, tuple[str, int]] = {}  # The user's file and line, by the hash of the value made there.
+        self.right_side: tuple[Any, list[Any]] | None = None  # Of an `and` or `or`: its value, and what can fault.
+        self.regions: list[Any] = []  # The branches and loops in progress that carry lists, outermost first.
+        self.refusals: dict[int, str] = {}  # Why a value must not be used, by its hash.
         self.at_end = contextlib.ExitStack()
         self.has_unsigned_values = False
         self.on_first_unsigned_value: Callable[[], None] = lambda: None
@@ -49,6 +58,16 @@ def current() -> Trace | None:
 
 def add(kind: Note, value: Any, *related: Any) -> Any:
     """Returns the note, whose result can stand for `value` wherever `value` can be used."""
+    return _add_at(after_definition(value), kind, value, *related)
+
+
+def add_before(operation: Any, kind: Note, value: Any) -> Any:
+    from cutlass._mlir import ir
+
+    return _add_at(ir.InsertionPoint(operation), kind, value)
+
+
+def _add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:
     from cutlass._mlir import ir
 
     trace = current()
@@ -60,7 +79,7 @@ def add(kind: Note, value: Any, *related: Any) -> Any:
         operands=[value, *related],
         attributes={ATTRIBUTE: ir.StringAttr.get(kind.name, value.context)},
         loc=value.location,
-        ip=after_definition(value),
+        ip=place,
     )
 
 
@@ -76,9 +95,9 @@ def kind_of(operation: Any) -> Note | None:
     return Note[operation.attributes[ATTRIBUTE].value] if is_note else None
 
 
-def through(kind: Note, value: Any) -> Any:
-    """The integer `value`, such that only the uses of what this returns carry the note."""
-    return add(kind, value).result.with_signedness(getattr(value, "signed", None))
+def through(kind: Note, value: Any, *related: Any) -> Any:
+    """The number `value`, such that only the uses of what this returns carry the note."""
+    return add(kind, value, *related).result.with_signedness(getattr(value, "signed", None))
 
 
 def add_unsigned(kind: Note, value: Any) -> Any:

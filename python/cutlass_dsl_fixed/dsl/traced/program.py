@@ -184,3 +184,24 @@ def _terminator(region: Any) -> Operation:
 def _callee(launch: Operation) -> str:
     attributes = (launch.attributes[index].attr for index in range(len(launch.attributes)))
     return next((str(each.value[-1]) for each in attributes if isinstance(each, ir.SymbolRefAttr)), "")
+
+
+def following(operation: Operation) -> Operation | None:
+    following = ir.InsertionPoint.after(operation).ref_operation
+    return None if following is None else following.operation
+
+
+def place_a_bookmark() -> Operation:
+    """An unused constant, which does no harm if an exception leaves it there."""
+    flag = ir.IntegerType.get_signless(1)
+    return ir.Operation.create("arith.constant", [flag], attributes={"value": ir.IntegerAttr.get(flag, 0)})
+
+
+def operand_types(operation: Operation) -> list[Any]:
+    """During a trace. To look at a tensor emits operations, which must not land in the program."""
+    scratch = ir.Module.create(operation.location)
+    with ir.InsertionPoint(scratch.body):
+        types = [each.type for each in operation.operands]
+    for emitted in reversed(list(scratch.body.operations)):
+        emitted.erase()
+    return types

@@ -59,7 +59,7 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     rewriter = _Rewriter(program, ranges)
     for finish in [rewriter.rewrite(operation, result) for result, (operation, _) in misreadings.items()]:
         finish()
-    for kind in set(program.notes) - {Note.CUT, Note.CUT_AS_UNSIGNED}:
+    for kind in set(program.notes) - {Note.CUT, Note.CUT_AS_UNSIGNED, Note.PRODUCT}:
         program.remove_notes(kind)
     return changes
 

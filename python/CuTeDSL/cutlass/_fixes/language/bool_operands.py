@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR, member_of_the_preprocessor
-from cutlass_dsl_fixed.overlay import Original, on_import, wraps
+from cutlass_dsl_fixed.overlay import on_import, step
 
 CHANGES_RESULTS = True
 
@@ -32,16 +33,15 @@ def offer_the_slot(preprocessor: ModuleType) -> Iterator[None]:
     yield
 
 
-@wraps(f"{PREPROCESSOR}:DSLPreprocessor.visit_BoolOp", until="4.8.1")
-def evaluate_each_operand_once(self: Any, node: ast.BoolOp, *, original: Original) -> Any:
+@step(targets.REWRITE_AND_OR, until="4.8.1")
+def evaluate_each_operand_once(node: ast.BoolOp, rewritten: Any) -> None:
     def call(method: str, *args: ast.expr) -> ast.expr:
         function = ast.Attribute(member_of_the_preprocessor("left_operand"), method, ast.Load())
         return ast.copy_location(ast.Call(function, list(args), []), node)
 
-    chain = link = original(self, node)
+    link = rewritten
     for _ in node.values[1:]:
         left = link.body
         link.test = call("decides", left, ast.Constant(isinstance(node.op, ast.Or)))
         link.body, link.orelse.args[0] = call("take"), call("take")
         link = left
-    return chain

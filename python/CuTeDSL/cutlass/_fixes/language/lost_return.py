@@ -1,55 +1,101 @@
-"""A compiled function gives 0 whatever it returns. Only 4.9.0 warns, and not of a constant.
+"""A compiled function gives 0 whatever it returns, and a call of a `@cute.jit` function gives a dead value.
 
-A warning says when the value that a host function returns will not reach its caller.
-
-A compiled function returns CUDA's status. A direct call returns what the trace did, which is only right for a value
-that was known then.
+A compiled function returns CUDA's status. A call of a `@cute.jit` function returns what the trace did, which is right
+only for a value that was known then. In place of a lost value, this gives an object that raises on any use.
 """
 
 import warnings
+import weakref
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.arguments import is_named_tuple
 from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, step, wraps
-from cutlass_dsl_fixed.util.messages import CuteDSLFixWarning, warn
+
+CHANGES_RESULTS = True
 
 
-@step(targets.TRACE)
-def warn_of_a_lost_value(compilation: Compilation, body: Any, result: Any) -> None:
-    if result is not None and _is_lost_in_silence(result, is_compile_only=compilation.compiler is not None):
-        code = body.__code__
-        warn(
-            f"CuTe DSL: the value that `{body.__name__}` ({code.co_filename}:{code.co_firstlineno}) returns "
-            "is lost: a host function cannot return it to Python. Write it to a tensor.",
-            CuteDSLFixWarning,
+class LostValue:
+    def __init__(self, function: str) -> None:
+        self._function = function
+
+    def __repr__(self) -> str:
+        """A prompt shows a result that nobody asked for."""
+        return f"<the value that `{self._function}` returned, which is lost>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # Python and its tools probe for such names.
+            raise AttributeError(name)
+        self._refuse()
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise user_error(
+            f"the value that `{self._function}` returns is lost: a host function cannot return it to Python. "
+            "Write it to a tensor."
         )
 
 
-def _is_lost_in_silence(result: Any, is_compile_only: bool) -> bool:
-    from cutlass.base_dsl import dsl
-
-    if _is_known_only_at_run_time(result):
-        return not hasattr(dsl, "_holds_ir_value_payload")  # With that, the DSL has warned.
-    is_the_status_of_success = type(result) is int and result == 0
-    return is_compile_only and not is_the_status_of_success
+_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+_OTHERS = "bool int float complex index round trunc floor ceil neg pos abs invert eq ne lt le gt ge hash str format"
+_OTHERS += " len iter getitem setitem contains call array"
+for _name in (*_BINARY.split(), *(f"r{each}" for each in _BINARY.split()), *_OTHERS.split()):
+    setattr(LostValue, f"__{_name}__", LostValue._refuse)
 
 
-def _is_known_only_at_run_time(value: Any, depth: int = 4) -> bool:
-    from cutlass._mlir import ir
+@step(targets.TRACE)
+def note_what_is_returned(compilation: Compilation, returned: Any) -> None:
+    compilation.returns_a_value = not (returned is None or (type(returned) is int and returned == 0))
 
-    if isinstance(value, ir.Value):
-        return True
-    if not depth or isinstance(value, type):
-        return False
-    members = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    parts = value if isinstance(value, tuple | list) else members.values()
-    return any(_is_known_only_at_run_time(part, depth - 1) for part in parts)
+
+@step(targets.BUILD_HOST_FUNCTION)
+def replace_a_lost_value(compilation: Compilation, name: str) -> None:
+    result = compilation.result
+    if compilation.compiler is None:
+        compilation.result = _without_run_time_numbers(result, name)
+    elif compilation.returns_a_value and hasattr(result, "to") and not _is_for_tvm_ffi(result):
+        _make_calls_return(result, LostValue(name))
+
+
+def _is_for_tvm_ffi(compiled: Any) -> bool:
+    return any(each.__name__.startswith("TVMFFI") for each in type(compiled).__mro__)
+
+
+def _without_run_time_numbers(value: Any, name: str) -> Any:
+    if type(value) in (tuple, list) or is_named_tuple(value):
+        items = [_without_run_time_numbers(each, name) for each in value]
+        is_same = all(a is b for a, b in zip(items, value, strict=True))
+        return value if is_same else getattr(value, "_make", type(value))(items)
+    if value is None:
+        return None
+    from cutlass._mlir_helpers.arith import ArithValue
+    from cutlass.base_dsl.typing import Numeric
+
+    return LostValue(name) if isinstance(value.value if isinstance(value, Numeric) else value, ArithValue) else value
+
+
+def _make_calls_return(compiled: Any, lost: LostValue) -> None:
+    """Every call goes through an executor that `to` makes. On the instances, so that other functions pay nothing."""
+    make, owner = type(compiled).to, weakref.ref(compiled)
+
+    def to(device: Any = None) -> Any:
+        executor = make(owner(), device)
+        run, runner = type(executor).run_compiled_program, weakref.proxy(executor)
+
+        def run_compiled_program(exe_args: Any) -> LostValue:
+            run(runner, exe_args)
+            return lost
+
+        executor.run_compiled_program = run_compiled_program
+        return executor
+
+    compiled.to = to
 
 
 @wraps("cutlass.base_dsl.diagnostics:report_warning", since="4.9.0")
 def never_raise_that_warning(warn_id: Any, *, original: Original, stacklevel: int = 2, **fields: Any) -> None:
-    """Where a filter turns warnings into errors, the DSL's own would refuse the compile."""
+    """Where a filter turns warnings into errors, the DSL's own would refuse a program that ignores the value."""
     try:
         original(warn_id, stacklevel=stacklevel + 1, **fields)
     except Warning as warning:

@@ -1,8 +1,8 @@
-"""A 64-bit extent of 5,000,000,000 reads as 705,032,704 from `shape`.
+"""A 64-bit extent of 5,000,000,000 reads as 705,032,704 from `shape`, and `cute.size` of 65536 x 65537 is 65536.
 
-The native code that unpacks a shape casts each extent to Int32. It stays an Int32, and this notes the cut in the trace.
-A pass then makes the extent exact where the program widens it. Where the program uses it as 32 bits, the pass adds a
-check that refuses the call if it does not fit.
+The native code that unpacks a shape casts each extent to Int32, and multiplies 32-bit extents in 32 bits. The types
+stay, and this notes each cut and product in the trace. A pass then makes an extent exact where the program widens it.
+For every other use it adds a check, which refuses the call if the number does not fit.
 """
 
 from typing import Any
@@ -22,6 +22,8 @@ def note_each_cut(t: Any, *, original: Original, **where: Any) -> Any:
     unpacked = original(t, **where)
     if type(unpacked) is not int and notes.current():
         _note_cuts_in(unpacked)
+        if getattr(getattr(t, "owner", None), "name", "") in ("cute.size", "cute.tuple.product"):
+            _note_a_product(t)
     return unpacked
 
 
@@ -36,6 +38,13 @@ def _note_cuts_in(item: Any) -> None:
         notes.add(Note.CUT, value)
 
 
+def _note_a_product(product: Any) -> None:
+    from cutlass_dsl_fixed.dsl.traced.products import can_wrap
+
+    if can_wrap(product):
+        notes.add(Note.PRODUCT, product)
+
+
 def _is_a_cut(value: Any) -> bool:
     return getattr(getattr(value, "owner", None), "name", "") == "arith.trunci"
 
@@ -43,8 +52,10 @@ def _is_a_cut(value: Any) -> bool:
 @wraps("cutlass._mlir_helpers.arith:int_to_int")
 def note_a_cast_to_unsigned(a: Any, dst_elem_type: Any, *, original: Original, **where: Any) -> Any:
     result = original(a, dst_elem_type, **where)
-    if result is a and not dst_elem_type.signed and (trace := notes.current()) and Note.CUT in trace.kinds:
-        return notes.through(Note.CUT_AS_UNSIGNED, a) if _is_a_cut(a) else a
+    if result is a and not dst_elem_type.signed and (trace := notes.current()):
+        is_cut = Note.CUT in trace.kinds and _is_a_cut(a)
+        if is_cut or (Note.PRODUCT in trace.kinds and getattr(a.owner, "name", "") == "cute.get_scalars"):
+            return notes.through(Note.CUT_AS_UNSIGNED, a)
     return result
 
 
@@ -67,7 +78,9 @@ def put_the_status_in_words(
     self._error_code, self._error_name = error_code, error_name
     DSLBaseError.__init__(
         self,
-        "An extent of this call does not fit in 32 bits, and the function uses it as an Int32.",
+        "An extent of this call, or a size that is the product of its extents, does not fit in 32 bits, and the "
+        "function uses it as an Int32.",
         error_code=error_code,
-        suggestion="Write Int64(t.shape[0]) where the extent is read, and compute with that.",
+        suggestion="Write Int64(t.shape[0]) where the extent is read, and compute with that. For a size, multiply "
+        "those: Int64(t.shape[0]) * t.shape[1].",
     )

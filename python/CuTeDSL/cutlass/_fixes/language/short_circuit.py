@@ -1,0 +1,84 @@
+"""`i < n and t[i] > 0` reads out of bounds, and `b != 0 and a // b` kills the process.
+
+Where the left side of `and` or `or` is known only at run time, the DSL always runs the right side. This notes the
+operations there that can fault, and a pass makes them run only where Python would. The rest still runs always: it does
+no harm, and a shuffle or a barrier must be reached by every thread.
+"""
+
+import ast
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR, member_of_the_preprocessor
+from cutlass_dsl_fixed.dsl.traced import notes
+from cutlass_dsl_fixed.dsl.traced.notes import Note
+from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
+
+CHANGES_RESULTS = True
+
+_CAN_FAULT = (ast.Call, ast.Subscript, ast.FloorDiv, ast.Mod)
+
+
+@step(targets.REWRITE_AND_OR)
+def mark_each_right_side(node: ast.BoolOp) -> None:
+    """`a and b` becomes `a and end(begin(), b)`."""
+    for index, operand in enumerate(node.values[1:], 1):
+        if any(isinstance(each, _CAN_FAULT) for each in ast.walk(operand)):
+            begin = ast.Call(member_of_the_preprocessor("begin_a_right_side"), [], [])
+            end = ast.Call(member_of_the_preprocessor("end_a_right_side"), [begin, operand], [])
+            node.values[index] = ast.fix_missing_locations(ast.copy_location(end, operand))
+
+
+@on_import(PREPROCESSOR)
+def offer_the_helpers(preprocessor: ModuleType) -> Iterator[None]:
+    vars(preprocessor).update(begin_a_right_side=_begin, end_a_right_side=_end)
+    yield
+
+
+def _begin() -> Any:
+    if not notes.current():
+        return None
+    from cutlass_dsl_fixed.dsl.traced.program import place_a_bookmark
+
+    return place_a_bookmark()
+
+
+def _end(bookmark: Any, value: Any) -> Any:
+    if bookmark is not None and (trace := notes.current()):
+        from cutlass_dsl_fixed.dsl.traced.right_sides import what_can_fault_since
+
+        risky = what_can_fault_since(bookmark)
+        trace.right_side = (value, risky) if risky else None
+    return value
+
+
+@wraps("cutlass.cutlass_dsl.cutlass:and_")
+def note_the_right_side_of_and(*args: Any, original: Original, **kwargs: Any) -> Any:
+    _note(Note.NEXT_RUNS_IF_TRUE, args)
+    return original(*args, **kwargs)
+
+
+@wraps("cutlass.cutlass_dsl.cutlass:or_")
+def note_the_right_side_of_or(*args: Any, original: Original, **kwargs: Any) -> Any:
+    _note(Note.NEXT_RUNS_IF_FALSE, args)
+    return original(*args, **kwargs)
+
+
+def _note(kind: Note, operands: tuple[Any, ...]) -> None:
+    """The rewritten code joins the two sides as soon as it has the right one."""
+    if not ((trace := notes.current()) and trace.right_side):
+        return
+    (value, risky), trace.right_side = trace.right_side, None
+    left = getattr(operands[0], "value", operands[0])
+    if len(operands) == 2 and operands[1] is value and hasattr(left, "is_float") and not hasattr(left.type, "shape"):
+        for operation in risky:
+            notes.add_before(operation, kind, left)
+
+
+@step(targets.FINISH_TRACE)
+def run_right_sides_only_where_python_would(program: Any) -> None:
+    from cutlass_dsl_fixed.dsl.traced.right_sides import put_under_their_conditions
+
+    put_under_their_conditions(program)

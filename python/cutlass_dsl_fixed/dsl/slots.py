@@ -1,0 +1,85 @@
+"""The places in lists, dicts and objects that a function can reach through its closure."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
+
+_DEPTH = 3
+
+
+class Container(NamedTuple):
+    name: str  # As the program would write it.
+    items: Any  # A list, or a dict, which may be an object's attributes.
+    before: Any  # A shallow copy.
+    is_an_object: bool
+
+    def changes(self) -> Iterator[tuple[Any, Any, Any]]:
+        """The key, and the old and the new value, of each place that still exists and holds another object."""
+        items = self.items
+        for key, old in enumerate(self.before[: len(items)]) if type(items) is list else self.before.items():
+            if (new := items[key] if type(items) is list else items.get(key, old)) is not old:
+                yield key, old, new
+
+    def label(self, key: Any) -> str:
+        return f"{self.name}.{key}" if self.is_an_object else f"{self.name}[{key!r}]"
+
+
+def reachable_from(functions: Iterable[Any], leave_out: Iterable[Any] = ()) -> list[Container]:
+    """`leave_out` names objects that are not followed, with all that they hold."""
+    seen: set[int] = set()
+    _walk([("", each) for each in leave_out], seen)
+    return _walk([("", each) for each in functions], seen)
+
+
+def _walk(level: list[tuple[str, Any]], seen: set[int]) -> list[Container]:
+    found = []
+    for _ in range(_DEPTH):
+        deeper = []
+        for name, value in level:  # A function's closure joins the level of the function.
+            if id(value) in seen:
+                continue
+            seen.add(id(value))
+            kind = type(value)
+            if kind is FunctionType:
+                level += _closure_of(value)
+            elif kind is MethodType:
+                level += [(name, value.__self__), (name, value.__func__)]
+            elif kind is functools.partial:
+                level += [(name, each) for each in (value.func, *value.args, *value.keywords.values())]
+            elif kind is tuple or kind is list:
+                found += [Container(name, value, value.copy(), False)] if kind is list else []
+                deeper += [(f"{name}[{i}]", each) for i, each in enumerate(value) if _has_places(type(each))]
+            elif _has_places(kind):
+                items = value if kind is dict else vars(value)
+                found.append(container := Container(name, items, items.copy(), kind is not dict))
+                deeper += [(container.label(key), each) for key, each in items.items() if _has_places(type(each))]
+        level = deeper
+    return found
+
+
+def _closure_of(function: FunctionType) -> list[tuple[str, Any]]:
+    """Of the DSL's own functions, only the functions in it count: the program's bodies are among those."""
+    is_the_dsls = function.__globals__.get("__name__", "").startswith("cutlass")
+    found = []
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            value = cell.cell_contents
+        except ValueError:  # The variable has no value yet.
+            continue
+        if type(value) is FunctionType or not is_the_dsls:
+            found.append((name, value))
+    return found
+
+
+def _is_worth_a_look(kind: type) -> bool:
+    if kind in (list, tuple, dict, FunctionType, MethodType, functools.partial):
+        return True
+    if not kind.__dictoffset__ or issubclass(kind, type | ModuleType):
+        return False
+    # Of the DSL's own objects, only the states of pipelines and schedulers change in place.
+    module = str(kind.__module__)
+    return not module.startswith(("cutlass.", "torch")) or module.startswith(("cutlass.pipeline", "cutlass.utils"))
+
+
+_has_places: Callable[[type], bool] = functools.lru_cache(maxsize=1024)(_is_worth_a_look)

@@ -1,0 +1,100 @@
+"""Keeping what can fault on the right side of `and` and `or` from running where the left side decides."""
+
+from typing import Any
+
+from cutlass._mlir import ir
+
+from . import notes
+from .builder import Builder
+from .notes import Note
+from .program import Operation, Program, Value, constant, following, integer_width, operand_types
+
+_DIVISIONS = frozenset(
+    f"arith.{name}" for name in ("divsi", "divui", "floordivsi", "ceildivsi", "ceildivui", "remsi", "remui")
+)
+_DIVISIONS_OF_SHAPES = ("cute.tuple_div", "cute.tuple_mod", "cute.ceil_div")
+_ACCESSES = frozenset(
+    (
+        *(f"cute.{name}" for name in ("memref.load", "memref.load_vec", "memref.store", "memref.store_vec", "copy")),
+        *("cute.ptr.load", "cute.ptr.store", "llvm.load", "llvm.store", "llvm.atomicrmw", "llvm.cmpxchg"),
+        *("nvvm.load.ext", "nvvm.store.ext", "nvvm.atomicrmw", "nvvm.red"),
+    )
+)
+_FLOAT_IS_NOT_ZERO = 13  # `une`, as Python takes NaN for true.
+
+
+def what_can_fault_since(bookmark: Operation) -> list[Operation]:
+    """Takes the bookmark out."""
+    found = []
+
+    def look(operation: Operation) -> Any:
+        if _can_fault(operation):
+            found.append(operation)
+        return ir.WalkResult.ADVANCE
+
+    operation = bookmark
+    while (operation := following(operation)) is not None:
+        operation.walk(look)
+    bookmark.erase()
+    return found
+
+
+def _can_fault(operation: Operation) -> bool:
+    if operation.name in _DIVISIONS:
+        return (constant(ir.Value(operation.operands[1])) or 0) <= 0
+    if operation.name in _DIVISIONS_OF_SHAPES:
+        dividend, divisor = operand_types(operation)
+        return "?" in str(divisor) and dividend == operation.results.types[0]
+    if operation.name in ("cute.memref.load", "cute.memref.load_vec"):
+        memory, *index = map(str, operand_types(operation))
+        return "rmem" not in memory or "?" in "".join(index)  # A register at a fixed index is always there.
+    return operation.name in _ACCESSES
+
+
+def put_under_their_conditions(program: Program) -> None:
+    conditional = []
+    for kind in (Note.NEXT_RUNS_IF_TRUE, Note.NEXT_RUNS_IF_FALSE):
+        for note in program.notes.pop(kind, ()):
+            operation = note
+            while notes.kind_of(operation):
+                operation = following(operation)
+            conditional.append((note, operation, kind is Note.NEXT_RUNS_IF_TRUE))
+    for note, operation, runs_if_true in conditional:
+        build = Builder.before(operation)
+        is_true = _truth(build, program.operand(note, 0))
+        runs = is_true if runs_if_true else build.negation(is_true)
+        note.erase()
+        if operation.name in _DIVISIONS:
+            divisor = program.operand(operation, 1)
+            operation.operands[1] = build.arith("select", runs, divisor, build.constant(1, divisor.type))
+        else:
+            _skip_unless(program, operation, runs)
+
+
+def _truth(build: Builder, value: Value) -> Value:
+    if integer_width(value):
+        return value if integer_width(value) == 1 else build.compare("ne", value, 0)
+    predicate = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), _FLOAT_IS_NOT_ZERO)
+    zero = build.constant(0, value.type)
+    return build.value("arith.cmpf", ir.IntegerType.get_signless(1), value, zero, predicate=predicate)
+
+
+def _skip_unless(program: Program, operation: Operation, runs: Value) -> None:
+    types = list(operation.results.types)
+    branch = ir.Operation.create(
+        "scf.if", types, [runs], regions=2, loc=operation.location, ip=ir.InsertionPoint(operation)
+    )
+    taken, skipped = (ir.Block.create_at_start(region) for region in branch.regions)
+    results, otherwise = program.results(operation), Builder(ir.InsertionPoint(skipped), operation.location)
+    for index, result in enumerate(results):
+        result.replace_all_uses_with(program.result(branch, index))
+    taken.append(operation)
+    Builder(ir.InsertionPoint(taken), operation.location).operation("scf.yield", [], *results)
+    otherwise.operation("scf.yield", [], *(_stand_in(program, otherwise, operation, each) for each in types))
+
+
+def _stand_in(program: Program, build: Builder, operation: Operation, of_type: Any) -> Value:
+    """Nothing reads it, since the left side has decided."""
+    if str(of_type).startswith("!llvm."):
+        return build.value("llvm.mlir.zero", of_type)
+    return program.operand(operation, 0) if str(of_type).startswith("!cute.") else build.constant(0, of_type)
