@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from .. import dsl_snapshot
 from ..dsl_snapshot import Namespace
-from .libraries import is_the_dsls
+from . import origins
+from .values import ABSENT
 
 TRACING, ENTRY_POINT = "tracing", "entry point"
 
@@ -19,24 +20,20 @@ _OWN_STATE = re.compile(
     r"|_DSL_PACKAGE_ROOTS?|__(annotations|annotations_cache|warningregistry|slotnames|builtins|path|all)__|_deferred_for_errors"
 )
 _LOCKS = (_thread.LockType, _thread.RLock)  # A forked child gets new ones.
-ABSENT = type("Absent", (), {})
 
 
 class Change(NamedTuple):
     place: str
     name: str
     value: Any
-    is_new_in_a_module: bool
 
 
 _namespaces: dict[str, list[Namespace]] = {TRACING: [], ENTRY_POINT: []}
-_member_names: set[str] = set()
 
 
-def member_names() -> set[str]:
-    """Of the DSL's classes. The DSL, whose code is not analysed, may ask for them of an object that imitates one."""
-    _take_in_the_snapshot()
-    return _member_names
+def is_the_dsls(module: str) -> bool:
+    """What another wheel adds to its package from another folder is not."""
+    return origins.of_module(module) is origins.DSL
 
 
 def _take_in_the_snapshot() -> None:
@@ -47,9 +44,6 @@ def _take_in_the_snapshot() -> None:
 def _watch(namespace: Namespace) -> None:
     if not is_the_dsls(namespace.module):
         return
-    members = namespace.copy
-    if namespace.is_a_class:
-        _member_names.update(members, members.get("__annotations__", ()) if "__dataclass_fields__" in members else ())
     for name in [*filter(_OWN_STATE.fullmatch, namespace.tables)]:
         del namespace.tables[name]
     _namespaces[ENTRY_POINT if "tvm_ffi" in namespace.module else TRACING].append(namespace)
@@ -57,11 +51,7 @@ def _watch(namespace: Namespace) -> None:
 
 def _is_a_strangers(value: Any) -> bool:
     function = value.__func__ if type(value) in (staticmethod, classmethod) else value
-    if type(function) is not FunctionType:
-        return False
-    package = str(function.__globals__.get("__name__")).partition(".")[0]
-    is_known = package in sys.stdlib_module_names or package.startswith("namedtuple_")
-    return not is_known and package not in ("cutlass", "cutlass_dsl_fixed", "typing_extensions", "numpy", "torch")
+    return type(function) is FunctionType and origins.of_code(function.__code__, function.__globals__) is origins.USER
 
 
 def _is_equal(now: Any, then: Any) -> bool:
@@ -97,5 +87,5 @@ def changes(part: str) -> list[Change]:
             if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
                 then[name] = value  # So that the quick comparison holds next time.
             elif (place, name) != ("cutlass.cute", "compile"):
-                found.append(Change(place, name, value, name not in then and ":" not in place))
+                found.append(Change(place, name, value))
     return sorted(found, key=lambda change: change[:2])

@@ -1,153 +1,260 @@
-"""A description of all that some values can reach, which is the same in every process where they are alike.
+"""A description of values, which is the same in every process where they are alike.
 
-Functions are followed through their globals, closures, defaults and imports, and objects through all their
-attributes. Of a class or a module only the members are followed that some code on the way names.
+Objects and classes are described with all their members. A function is only named, and a module too: what they lead to
+is described when the trace runs the one or asks the other, as steps.py does.
 """
 
+import _abc  # type: ignore[import-not-found]
+import abc
+import builtins
+import enum
 import hashlib
 import struct
+import sys
 import types
-from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import NotFingerprintable, classes, functions, libraries, values
+from . import NotFingerprintable, libraries, origins, values
+from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType)
-_SLOTS = (types.MemberDescriptorType, types.GetSetDescriptorType)
+_DESCRIPTORS += (types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
 _OF_A_HINT = ("_name", "__origin__", "__args__", "__metadata__", "__forward_arg__", "__supertype__")
-_RUN_TIME_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
+_EXAMPLE_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
+_CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
+
+# By id, the texts of what counts by its name and is harmless, such as the DSL's classes. Each is kept alive.
+_names: dict[int, str] = {}
+_named: list[Any] = []
+
+
+class Reading(NamedTuple):
+    """Something that was described and can change: `read(source)` gave `seen`."""
+
+    read: Callable[[Any], Any]
+    source: Any
+    seen: Any
+    within: Any
 
 
 class Fingerprint:
-    def __init__(self, *, with_places: bool = False, earlier: "Fingerprint | None" = None) -> None:
-        """earlier: the one from before the trace. Instances, memos and imports are then taken as it found them."""
-        self.with_places = with_places  # Whether the code's files and lines count, as with line information.
-        self.earlier = earlier
-        self.names: set[str] = set()
-        self.unimported: list[str] = []
+    def __init__(self) -> None:
         self.objects: list[Any] = []  # Each is known by its place here, as the same object is in another process.
         self.numbers: dict[int, int] = {}
-        self.states: dict[int, dict[str, Any]] = {}  # The attributes of instances, by id.
-        self.methods_of_the_dsl: list[Any] = []  # Functions that others have put in the DSL's classes.
-        self.classes = classes.Classes(self)
-        self.within = "an argument"  # What is being described, for the text of a NotFingerprintable.
+        self.functions: list[types.FunctionType] = []  # The user's, among those objects.
+        self.scopes: list[dict[str, Any]] = []  # The globals of those, and of the user's classes.
+        self.scope_numbers: dict[int, int] = {}
+        self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
+        self.readings: list[tuple[Any, ...]] = []  # Each has the fields of a Reading.
+        self.reads_declarations = False
+        self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
+        self.within: Any = ""  # What is being described, for messages: a text or a step.
+        self.ran: list[types.FunctionType] = []
         self._tokens: list[str] = []
         self.add = self._tokens.append
-        self._memos: dict[int, tuple[Any, ...]] = {}
-        self._later: deque[Any] = deque()
-        self._namespaces: list[tuple[str, dict[str, Any], Callable[[str, Any], bool]]] = []
-        self._hints: dict[int, tuple[Any, tuple[Any, ...]]] = {}
         self._readers: dict[type, list[values.Contents]] = {}
 
-    def finish(self) -> None:
-        """Follows what is left, until that names nothing new."""
-        try:
-            while self._later or self._follow_what_is_named():
-                while self._later:
-                    functions.describe_body(self, self._later.popleft())
-        except NotFingerprintable as error:
-            raise NotFingerprintable(f"{error} (in {self.within})") from None
-        libraries.check_names(self.names)
+    def cut(self) -> bytes:
+        """The digest of what was described since the last cut."""
+        text = "\n".join(self._tokens)
+        self._tokens.clear()
+        return hashlib.sha256(text.encode(errors="backslashreplace")).digest()[:16]
 
-    def digest(self) -> bytes:
-        self.finish()
-        return hashlib.sha256("\n".join(self._tokens).encode(errors="backslashreplace")).digest()
+    def read(self, read: Callable[[Any], Any], source: Any) -> Any:
+        seen = read(source)
+        self.readings.append((read, source, seen, self.within))
+        return seen
 
-    def follow_if(self, place: str, members: Any, is_wanted: Callable[[str, Any], bool] | None = None) -> None:
-        """By default, a member is followed once some code names it."""
-        self._namespaces.append((place, dict(members), is_wanted or (lambda name, _: name in self.names)))
-
-    def _follow_what_is_named(self) -> bool:
-        before = len(self._tokens)
-        for number, (place, members, is_wanted) in enumerate(self._namespaces):
-            for name in [name for name, value in members.items() if is_wanted(name, value)]:
-                self.within = f"{place}.{name}"
-                self.add(f"{number}.{name}")
-                self.describe(members.pop(name))
-        return len(self._tokens) > before
-
-    def describe(self, value: Any, *, as_a_type: bool = False) -> None:
-        """as_a_type: a class here is only named, and not called."""
+    def describe(self, value: Any, as_a_type: bool = False) -> None:
+        """as_a_type: a class here is only named, as in an annotation, and not called."""
         kind = type(value)
-        if kind in values.PLAIN:
+        if kind in PLAIN:
             self.add(repr(value))
         elif kind is tuple:
             self.add(f"({len(value)}")
             for each in value:
-                if type(each) in values.PLAIN:  # Spares most calls.
+                if type(each) in PLAIN:  # Spares most calls.
                     self.add(repr(each))
                 else:
-                    self.describe(each, as_a_type=as_a_type)
-        elif issubclass(kind, type):
-            self.classes.describe(value, as_a_type=as_a_type)
+                    self.describe(each, as_a_type)
+        elif name := _names.get(id(value)):
+            self.add(name)
         elif (number := self.numbers.get(id(value))) is not None:
             self.add(f"#{number}")
+        elif kind is types.FunctionType:
+            self._describe_function(value)
         elif kind is float:
             self.add(f"float {struct.pack('d', value).hex()}")
+        elif issubclass(kind, type):
+            self._describe_class(value, as_a_type)
+        elif issubclass(kind, types.ModuleType):
+            self._number(value)
+            self.add(f"module {vars(value).get('__name__')}")
         elif kind.__module__ == "typing" or kind in (types.GenericAlias, types.UnionType):
-            self.describe(self._parts_of_a_hint(value), as_a_type=as_a_type)
+            self._describe_hint(value, as_a_type)
         elif kind is types.BuiltinFunctionType or kind is types.MethodWrapperType:  # Made anew on each access.
-            functions.describe_builtin(self, value)
-        elif kind in _DESCRIPTORS or kind in _SLOTS:
-            self.describe((value.__name__, value.__objclass__), as_a_type=True)
-        elif self.is_new(value):
-            self._describe_new(value, kind)
+            self._describe_builtin(value)
+        elif kind in _DESCRIPTORS:
+            self.describe((value.__name__, value.__objclass__), True)
+        else:
+            self._describe_instance(value, kind)
 
-    def describe_members(self, members: dict[str, Any]) -> None:
+    def describe_members(self, members: dict[str, Any], as_a_type: bool = False) -> None:
         self.add(repr([*members]))
-        self.describe((*members.values(),))
+        self.describe((*members.values(),), as_a_type)
 
-    def is_new(self, value: Any) -> bool:
-        if id(value) in self.numbers:
-            self.add(f"#{self.numbers[id(value)]}")
-            return False
+    def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
+        """As `describe`, with a call before each attribute of a plain object that is new."""
+        kind = type(value)
+        if id(value) in self.numbers or any(map(values.is_native, kind.__mro__[:-1])) or kind is object:
+            self.describe(value)
+        elif origins.of_module(str(kind.__module__)) is not origins.USER:
+            self.describe(value)
+        else:
+            self._number(value)
+            self.describe(kind)
+            attributes = self.read(values.attributes_of, value)
+            for name, each in attributes.items():
+                before_each(name)
+                self.describe((name, each))
+
+    def _number(self, value: Any) -> None:
         if len(self.objects) > _MOST_OBJECTS:
             raise NotFingerprintable("it can reach too many objects")
         self.numbers[id(value)] = len(self.objects)
         self.objects.append(value)
-        return True
 
-    def _parts_of_a_hint(self, hint: Any) -> tuple[Any, ...]:
-        """Whether equal hints are one object depends on typing's caches, so they get no number."""
-        if id(hint) not in self._hints:
-            parts = (getattr(hint, name, None) for name in _OF_A_HINT)
-            self._hints[id(hint)] = hint, (type(hint).__name__, *parts)
-        return self._hints[id(hint)][1]
+    def _add_name(self, value: Any, name: str) -> None:
+        _names[id(value)] = name
+        _named.append(value)
+        self.add(name)
 
-    def _describe_new(self, value: Any, kind: type) -> None:
-        if kind is types.FunctionType:
-            self.add("function")
-            self._later.append(value)
-        elif issubclass(kind, types.ModuleType):
-            functions.describe_module(self, value)
-        elif (kind.__module__, kind.__name__) in _RUN_TIME_CLASSES:
-            self._describe_run_time_value(value)
-        elif kind.__module__ == "numpy" and callable(value):
-            self.add(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
-        elif (parts := values.known_to_a_library(value)) is not None:
-            self.describe((kind.__name__, *parts))
+    def _add_scope(self, scope: dict[str, Any]) -> None:
+        """Which functions share their globals is part of the description."""
+        if (number := self.scope_numbers.get(id(scope))) is None:
+            number = self.scope_numbers[id(scope)] = len(self.scopes)
+            self.scopes.append(scope)
+        self.add(f"in {number}")
+
+    def _describe_function(self, function: types.FunctionType) -> None:
+        code, scope = function.__code__, function.__globals__
+        origin = origins.of_code(code, scope)
+        if origin is origins.USER:
+            self._number(function)
+            self.functions.append(function)
+            self.add(f"function {function.__module__} {function.__qualname__} {function.__name__}")
+            self._add_scope(scope)
         else:
-            self._describe_instance(value, kind)
+            home = str(scope.get("__name__"))
+            if origin is origins.LIBRARY and not home.startswith("namedtuple_"):
+                libraries.pure_name(home, code.co_name)
+                self.reads_declarations |= code.co_name in libraries.READ_A_DECLARATION
+            name = f"{home} {code.co_name} {function.__module__} {function.__qualname__}"
+            is_the_dsls = origin is origins.DSL and origins.of_module(str(function.__module__)) is origins.DSL
+            if is_the_dsls and origins.named(function.__module__, function.__qualname__) is function:
+                inner = getattr(function, "__wrapped__", function)
+                if origins.of_code(getattr(inner, "__code__", code), getattr(inner, "__globals__", scope)) is origin:
+                    self._add_name(function, name)
+                    return
+            self._number(function)
+            # Such a function may wrap one of the user's, and the recorder does not follow it.
+            self.add(f"{name} {code.co_firstlineno if origin is origins.DSL else ''}")
+            self.describe((*map(values.contents_of, function.__closure__ or ()), function.__defaults__), True)
+        if attributes := self.read(values.attributes_of, function):
+            self.describe_members(attributes)
 
-    def _describe_run_time_value(self, value: Any) -> None:
-        layout = (value.shape, value.stride) if hasattr(type(value), "stride") else ()
-        self.describe((str(value.mlir_type), value._dtype, layout))
-        address = {"data_ptr": value.data_ptr} if layout else {}
-        self.follow_if("a tensor", {**address, "_pointer": address.get("data_ptr") or getattr(value, "_pointer", 0)})
+    def _describe_builtin(self, function: Any) -> None:
+        owner = function.__self__
+        if owner is None or isinstance(owner, types.ModuleType):
+            module = function.__module__ or function.__qualname__.partition(".")[0]
+            if origins.of_module(module) is origins.DSL:
+                self.add(f"{module}.{function.__name__}")
+            else:
+                self.add(libraries.pure_name("builtins" if hasattr(builtins, module) else module, function.__name__))
+        else:
+            self.describe((function.__name__, owner))
+
+    def _describe_hint(self, hint: Any, as_a_type: bool) -> None:
+        """Whether equal hints are one object depends on typing's caches, so they get no number."""
+        start, objects = len(self._tokens), len(self.objects)
+        self.describe((type(hint).__name__, *(getattr(hint, name, None) for name in _OF_A_HINT)), as_a_type)
+        text = "\n".join(self._tokens[start:])
+        if len(self.objects) == objects and "#" not in text and "only named" not in text and len(_named) < 10_000:
+            del self._tokens[start:]
+            self._add_name(hint, text)
+
+    def _describe_class(self, kind: type, as_a_type: bool) -> None:
+        module = str(kind.__module__)
+        origin = origins.of_module(module)
+        is_native = values.is_native(kind)
+        if origin is not origins.USER and (is_native or origins.named(module, kind.__qualname__) is kind):
+            name = f"class {module} {kind.__qualname__}"
+            try:
+                if origin is origins.LIBRARY:
+                    libraries.pure_name(module, kind.__qualname__, is_class=True)
+                self._add_name(kind, name)
+            except NotFingerprintable:
+                if not as_a_type:
+                    raise
+                self.add(f"{name}, only named")
+            return
+        if is_native:
+            if not as_a_type:
+                raise NotFingerprintable(f"it can reach the native class {module}.{kind.__qualname__}")
+            self.add(f"class {module} {kind.__qualname__}, only named")
+            return
+        self._number(kind)
+        self.describe((kind.__name__, kind.__qualname__, type(kind), kind.__bases__))
+        self._add_scope(getattr(sys.modules.get(module), "__dict__", {}))  # Annotations are evaluated there.
+        self.describe_members(values.annotations_of(kind), True)
+        self.add(repr(vars(kind).get("__dataclass_params__")))
+        if isinstance(kind, abc.ABCMeta):
+            self.describe(self.read(_registered_with, kind), True)
+        self.describe_members(self.read(values.attributes_of, kind))
 
     def _describe_instance(self, value: Any, kind: type) -> None:
-        if kind not in self._readers:
-            self._readers[kind] = values.readers_of(kind)
-        if self.classes.describe_that_of(value):
-            return
-        for read in self._readers[kind]:
-            self.describe(read(value))
-        if kind is values.MEMOISED and not libraries.is_the_dsls(str(getattr(value, "__module__", ""))):
-            memos = self.earlier._memos if self.earlier else {}
-            self._memos[id(value)] = memos[id(value)] if id(value) in memos else values.memoised_by(value)
-            self.describe(self._memos[id(value)])
-        states = self.earlier.states if self.earlier else {}
-        state = self.states[id(value)] = states[id(value)] if id(value) in states else values.attributes_of(value)
-        self.describe_members(state)
+        if (readers := self._readers.get(kind)) is None:
+            if self._describe_what_is_known(value, kind):
+                return
+            readers = self._readers[kind] = values.readers_of(kind)
+        self._number(value)
+        self.describe(kind)
+        for read in readers:
+            self.describe(read(value) if kind in _CANNOT_CHANGE else self.read(read, value))
+        if kind.__dictoffset__ or hasattr(kind, "__slots__"):
+            self.describe_members(self.read(values.attributes_of, value))
+
+    def _describe_what_is_known(self, value: Any, kind: type) -> bool:
+        """For objects of the DSL and of libraries that stand for less than their attributes, or hide them."""
+        module = str(kind.__module__)
+        if values.is_of_a_trace(kind):
+            self.add("a dead value")
+        elif origins.of_module(module) is origins.USER or kind in values.NATIVE and kind is not object:
+            return False
+        elif (module, kind.__name__) in _EXAMPLE_CLASSES:
+            self._number(value)
+            self.examples.append(value)
+            self.read(values.type_of_an_example, value)
+            self.describe((kind, str(value.mlir_type), value._dtype))
+        elif issubclass(kind, enum.Enum) and origins.named(module, kind.__qualname__) is kind:
+            self._add_name(value, f"{module} {kind.__qualname__} {value._name_} {value._value_!r}")
+        elif type(kind).__name__ == "DSLSingletonMeta":  # The key takes the DSL's settings apart.
+            self.describe(kind)
+        elif module == "numpy" and callable(value):
+            self.add(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
+        elif module.startswith("cutlass.") and kind.__name__ in ("nb_func", "nb_method"):
+            self.add(f"{value.__module__} {value.__qualname__}")
+        elif values.known_to_a_library(value) is not None:
+            if kind is object:
+                self._number(value)
+            self.describe((kind.__name__, *self.read(values.known_to_a_library, value)))
+        else:
+            return False
+        return True
+
+
+def _registered_with(base: type) -> tuple[Any, ...]:
+    """Python has no public way to list them."""
+    return tuple(sorted(filter(None, (each() for each in _abc._get_dump(base)[0])), key=repr))

@@ -1,86 +1,83 @@
-"""What a trace read that no fingerprint can see, and asking the same again."""
+"""Hearing what a trace asks of modules, of the import system and of the environment. Each hook ends with the trace."""
 
+import builtins
 import contextlib
-import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from types import FrameType, ModuleType
 from typing import Any
 
-from ...dsl import compilation
-from ..key import file_digest
-
-ENVIRONMENT, GPU, FILE = "environment", "gpu", "file"
-# The name of a read of all the environment, or of a write.
-ALL = "="
-
-Reads = dict[tuple[str, str], bytes]
-
-
-def sealed(value: Any) -> bytes:
-    """The environment may hold secrets, and an entry may be handed on."""
-    return hashlib.sha256(repr(value).encode()).digest()
-
-
-def again(read: tuple[str, str], arch: str) -> bytes:
-    kind, name = read
-    if kind == ENVIRONMENT:
-        return sealed(os.environ.get(name))
-    if kind == FILE:
-        return sealed(file_digest(name) if os.path.isfile(name) else None)
-    from ...dsl.gpus.gpu_records import UnknownGpuError
-    from ...dsl.gpus.target_gpu import fact
-
-    try:
-        return sealed(fact(name, arch))
-    except UnknownGpuError:
-        return sealed(None)
-
-
-def _note(name: str, value: str | None) -> None:
-    """What our own fixes read is covered by the target and by the facts of the GPU."""
-    frame: Any = sys._getframe(2)
-    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in sys.stdlib_module_names:
-        frame = frame.f_back
-    if not str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
-        compilation.note_read(ENVIRONMENT, name, value)
-
-
-class _Watched(os._Environ):  # type: ignore[type-arg]
-    def __getitem__(self, name: str) -> Any:
-        value = None
-        try:
-            value = super().__getitem__(name)
-            return value
-        finally:
-            _note(name, value)
-
-    def __iter__(self) -> Iterator[str]:
-        _note(ALL, None)
-        return super().__iter__()
-
-    def __len__(self) -> int:
-        _note(ALL, None)
-        return super().__len__()
-
-    def __setitem__(self, name: str, value: str) -> None:
-        _note(ALL, None)
-        super().__setitem__(name, value)
-
-    def __delitem__(self, name: str) -> None:
-        _note(ALL, None)
-        super().__delitem__(name)
+# Each gets the frame that asks, and a name. None is for a write, or for all names at once.
+Listener = Callable[[FrameType, str | None], None]
 
 
 @contextlib.contextmanager
-def recorded_in(reads: Reads) -> Iterator[None]:
-    """The object stays the same, so code that has taken os.environ or os.getenv is watched too."""
-    environment, kind = os.environ, type(os.environ)
-    record = compilation.current() or compilation.Compilation()
-    with compilation.set_current(record):
-        environment.__class__ = _Watched
-        try:
-            yield
-        finally:
-            environment.__class__ = kind
-        reads.update((read, sealed(value)) for read, value in record.reads.items())
+def _with_class(value: Any, kind: type) -> Iterator[None]:
+    """The object stays the same, so code that already holds it is heard too."""
+    before = type(value)
+    object.__setattr__(value, "__class__", kind)
+    try:
+        yield
+    finally:
+        if type(value) is kind:
+            object.__setattr__(value, "__class__", before)
+
+
+def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractContextManager[None]:
+    base: Any = type(module)
+
+    class Watched(base):  # type: ignore[misc]
+        __slots__ = ()
+        _is_watched = True
+
+        def __getattribute__(self, name: str) -> Any:
+            if name == "__class__":
+                return base
+            listener(sys._getframe(1), name)
+            return base.__getattribute__(self, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            listener(sys._getframe(1), None)
+            base.__setattr__(self, name, value)
+
+        def __delattr__(self, name: str) -> None:
+            listener(sys._getframe(1), None)
+            base.__delattr__(self, name)
+
+    Watched.__name__ = base.__name__
+    return _with_class(module, Watched)
+
+
+def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[None]:
+    base: Any = os._Environ
+
+    def heard(method: str, *, names_one: bool = False) -> Any:
+        def listen(self: Any, *args: Any) -> Any:
+            listener(sys._getframe(1), args[0] if names_one else None)
+            return getattr(base, method)(self, *args)
+
+        return listen
+
+    methods = {name: heard(name) for name in ("__iter__", "__len__", "__setitem__", "__delitem__")}
+    methods["__getitem__"] = heard("__getitem__", names_one=True)
+    return _with_class(os.environ, type(base.__name__, (base,), methods))
+
+
+@contextlib.contextmanager
+def of_imports(around: Callable[..., contextlib.AbstractContextManager[None]]) -> Iterator[None]:
+    original = builtins.__import__
+
+    def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        if not level and name.partition(".")[0] in ("cutlass", "cutlass_dsl_fixed") and name in sys.modules:
+            if not fromlist or name != "cutlass":  # The preprocessor puts such an import in every function.
+                return original(name, globals, locals, fromlist, level)
+        with around(sys._getframe(1), name, tuple(fromlist or ()), level):
+            return original(name, globals, locals, fromlist, level)
+
+    builtins.__import__ = __import__
+    try:
+        yield
+    finally:
+        if builtins.__import__ is __import__:
+            builtins.__import__ = original

@@ -4,9 +4,10 @@ import _thread
 import collections
 import contextlib
 import contextvars
+import dataclasses
 import functools
-import gc
 import hashlib
+import operator
 import os
 import re
 import struct
@@ -22,8 +23,25 @@ Contents = Callable[[Any], Any]
 
 PLAIN = frozenset({type(None), bool, int, str, bytes, range, type(...), type(NotImplemented)})
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
-_OF_MLIR = ("Type", "Attribute")
+_OF_A_PROGRAM = ("Value", "_OperationBase", "Block", "Location", "InsertionPoint")
 MEMOISED = type(functools.cache(bool))
+# What Python keeps in a class for itself, or adds later. The annotations and the fields are described apart.
+_BOOKKEEPING = frozenset(
+    """__dict__ __weakref__ __firstlineno__ __static_attributes__ __slotnames__ __annotations__ _abc_impl
+    __annotate_func__ __annotations_cache__ __dataclass_params__ __orig_bases__ __parameters__
+    _value2member_map_ _member_names_ _hashable_values_""".split()  # noqa: SIM905
+)
+
+
+class Absent:
+    """Stands for a name that has no value."""
+
+
+class DeadValue:
+    """Stands where a trace that was skipped would have left a value of the traced program."""
+
+
+ABSENT: Any = Absent
 
 
 def _nothing(_: Any) -> tuple[()]:
@@ -53,18 +71,19 @@ NATIVE: dict[type, Contents] = {
     frozenset: _members,
     slice: lambda part: (part.start, part.stop, part.step),
     collections.OrderedDict: lambda mapping: tuple(mapping),
-    collections.defaultdict: lambda mapping: mapping.default_factory,
+    collections.defaultdict: lambda mapping: (mapping.default_factory,),
     collections.deque: lambda items: (items.maxlen, *items),
     types.MappingProxyType: _pairs,
     types.MethodType: lambda method: (method.__func__, method.__self__),
     functools.partial: lambda partial: (partial.func, partial.args, partial.keywords),
     property: lambda getter: (getter.fget, getter.fset, getter.fdel),
-    staticmethod: lambda method: method.__func__,
-    classmethod: lambda method: method.__func__,
+    staticmethod: lambda method: (method.__func__,),
+    classmethod: lambda method: (method.__func__,),
     re.Pattern: lambda pattern: (pattern.pattern, pattern.flags),
     struct.Struct: lambda packer: packer.format,
     contextvars.ContextVar: lambda variable: _value_of(variable),
     type(vars(collections.namedtuple("Pair", "first"))["first"]): lambda getter: getter.__reduce__()[1][0],
+    **dict.fromkeys([operator.itemgetter, operator.attrgetter], lambda getter: getter.__reduce__()[1]),
     **dict.fromkeys([object, types.SimpleNamespace, MEMOISED, _thread.LockType, _thread.RLock], _nothing),
 }
 
@@ -91,43 +110,65 @@ def readers_of(kind: type) -> list[Contents]:
 def attributes_of(value: Any) -> dict[str, Any]:
     """A copy of those in its __dict__ and its slots, read without running any code of its own."""
     kind = type(value)
+    if kind is types.FunctionType:
+        return {name: each for name, each in vars(value).items() if not name.startswith(PROGRESS)}
+    if issubclass(kind, type):
+        return {name: each for name, each in vars(value).items() if name not in _BOOKKEEPING}
     found = dict(object.__getattribute__(value, "__dict__")) if kind.__dictoffset__ else {}
-    for base in kind.__mro__:
-        if vars(base).get("__slots__"):
-            for name, slot in vars(base).items():
-                if type(slot) is types.MemberDescriptorType:
-                    with contextlib.suppress(AttributeError):
-                        found[name] = slot.__get__(value)
     if kind in (staticmethod, classmethod, MEMOISED):  # The rest are copies of the function's.
-        copied = ("__", *PROGRESS)
+        copied = ("__", "cache_parameters", *PROGRESS)
         return {name: each for name, each in found.items() if name == "__wrapped__" or not name.startswith(copied)}
+    for name, slot in _slots_of(kind) if hasattr(kind, "__slots__") else ():
+        with contextlib.suppress(AttributeError):
+            found[name] = slot.__get__(value)
     return found
 
 
-def memoised_by(function: Any) -> tuple[Any, ...]:
-    """The arguments and results in an lru_cache, which may be older than what they were made from."""
-    if not function.cache_info().currsize:
-        return ()
-    is_bounded = function.cache_parameters()["maxsize"] is not None
-    held = [each for each in gc.get_referents(function) if each is not vars(function)]
-    held = [each for each in held if not (isinstance(each, type) and each.__module__ == "functools")]
-    # A bounded one shows its contents beside its table, whose values are opaque.
-    links = [
-        each for each in held if is_bounded and type(each) is dict and "_lru_list" in repr(type([*each.values(), 0][0]))
-    ]
-    return tuple(
-        tuple(each.items()) if type(each) is dict else each for each in held if not any(each is link for link in links)
-    )
+def _slots_of(kind: type) -> list[tuple[str, Any]]:
+    members = (member for base in kind.__mro__ if vars(base).get("__slots__") for member in vars(base).items())
+    return [(name, slot) for name, slot in members if type(slot) is types.MemberDescriptorType]
+
+
+def annotations_of(owner: Any) -> dict[str, Any]:
+    """Of a function or a class. Since Python 3.14 they are evaluated when first asked for, which may fail."""
+    if isinstance(owner, type) and "__annotate_func__" not in vars(owner):
+        found = vars(owner).get("__annotations__", vars(owner).get("__annotations_cache__"))
+        return found if type(found) is dict else {}
+    try:
+        return dict(owner.__annotations__)
+    except NameError:
+        return {}
+
+
+def contents_of(cell: types.CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return ABSENT
+
+
+def is_of_a_trace(kind: type) -> bool:
+    """Whether its instances are parts of a traced program, which are dead once that is compiled."""
+    return kind is DeadValue or any(base.__name__ in _OF_A_PROGRAM and _is_mlirs(base) for base in kind.__mro__)
+
+
+def is_an_mlir_type(kind: type) -> bool:
+    return any(base.__name__ in ("Type", "Attribute") and _is_mlirs(base) for base in kind.__mro__)
+
+
+def _is_mlirs(kind: type) -> bool:
+    return "._mlir" in str(kind.__module__) and is_native(kind)
 
 
 def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
     """What stands for an object of a library that we know, or None."""
     kind = type(value)
     package = kind.__module__.partition(".")[0]
-    if value is os.environ and kind.__module__ == "os":  # The trace's reads are recorded.
+    if value is os.environ or kind is object:  # The trace's reads of the first are recorded.
         return ()
-    if value is sys.stdout or value is sys.stderr or (package, kind.__name__) in (("builtins", "object"),):
-        return ()
+    if kind is dataclasses.Field:
+        parts = value.name, value.init, value.repr, value.compare, value.hash, value.kw_only, repr(value._field_type)
+        return *parts, value.default, value.default_factory, *value.metadata.items()
     if package == "logging" and kind.__name__.endswith("Logger"):
         return value.name, value.getEffectiveLevel(), value.manager.disable
     if package == "cuda" and hasattr(kind, "__int__"):
@@ -136,7 +177,7 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
         return (repr(value),)
     if kind.__module__ == "sys" and isinstance(value, tuple):
         return (repr(value),)
-    if package == "cutlass" and any(base.__name__ in _OF_MLIR and is_native(base) for base in kind.__mro__):
+    if package == "cutlass" and is_an_mlir_type(kind):
         return (str(value),)
     if package == "numpy":
         numpy = sys.modules["numpy"]
@@ -147,3 +188,26 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
                 raise NotFingerprintable("it can reach a large array")
             return repr(value.dtype), value.shape, value.strides, hashlib.sha256(value.tobytes()).digest()
     return None
+
+
+def type_of_an_example(example: Any) -> Any:
+    """Of a run-time tensor or pointer, with no need of an MLIR context."""
+    return example.__cache_key__
+
+
+def is_unchanged(now: Any, then: Any) -> bool:
+    """For two readings of one source. It runs no `==` of the user's, and tells 1 from True and 0.0 from -0.0."""
+    if now is then:
+        return True
+    kind = type(now)
+    if kind is not type(then):
+        return False
+    if kind is dict:
+        now, then = (*now, *now.values()), (*then, *then.values())
+    elif kind is not tuple:
+        return bool(now == then) if kind in PLAIN else kind is float and repr(now) == repr(then)
+    if len(now) != len(then):
+        return False
+    return all(map(operator.is_, now, then)) or all(
+        a is b or (type(a) is not dict and is_unchanged(a, b)) for a, b in zip(now, then, strict=True)
+    )

@@ -1,0 +1,72 @@
+"""What a code object does, apart from where it stands, and the globals that it names."""
+
+import dis
+import hashlib
+import marshal
+import re
+import sys
+from types import CodeType
+from typing import Any
+
+_NAME_A_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
+_OF_A_GLOBAL = re.compile(b"[%s]" % re.escape(bytes(dis.opmap[name] for name in _NAME_A_GLOBAL if name in dis.opmap)))
+_HAS_A_FLAG = dis.opmap["LOAD_GLOBAL"] if sys.version_info >= (3, 11) else None  # In its argument's lowest bit.
+_UNPORTABLE = {frozenset, CodeType, slice}
+
+
+def within(code: CodeType) -> list[CodeType]:
+    """The code, and all that is nested in it."""
+    codes = [code]
+    for each in codes:
+        codes += [constant for constant in each.co_consts if type(constant) is CodeType]
+    return codes
+
+
+def digest(code: CodeType) -> str:
+    return hashlib.sha256(marshal.dumps(_without_a_place(code), 2)).hexdigest()
+
+
+def _without_a_place(code: CodeType) -> tuple[Any, ...]:
+    constants: Any = code.co_consts
+    if not _UNPORTABLE.isdisjoint(map(type, constants)):
+        constants = [_portable(each) if type(each) in _UNPORTABLE else each for each in constants]
+    if "__firstlineno__" in code.co_names:  # The body of a class holds its line, which another value may equal.
+        return tuple(_class_body_without_its_line(code))
+    shape = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
+    variables = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+    return code.co_name, code.co_code, getattr(code, "co_exceptiontable", b""), constants, shape, variables
+
+
+def _class_body_without_its_line(code: CodeType) -> list[Any]:
+    found: list[Any] = [getattr(code, "co_exceptiontable", b"")]
+    for each in dis.get_instructions(code):
+        if each.argval == "__firstlineno__":
+            found.pop()
+        found.append((each.opcode, _portable(each.argval)))
+    return found
+
+
+def _portable(constant: Any) -> Any:
+    kind = type(constant)
+    if kind is CodeType:
+        return [_without_a_place(constant)]
+    return sorted(map(repr, constant)) if kind is frozenset else [repr(constant)]
+
+
+def places(code: CodeType) -> str:
+    return repr([(each.co_filename, each.co_firstlineno, each.co_linetable) for each in within(code)])
+
+
+def globals_named_by(code: CodeType) -> list[str]:
+    """Not by what is nested in it. `dis` would take longer than the trace."""
+    raw, names = code.co_code, {}
+    for found in _OF_A_GLOBAL.finditer(raw[::2]):
+        at = 2 * found.start()
+        argument = raw[at + 1] | (raw[at - 1] << 8 if at and raw[at - 2] == dis.EXTENDED_ARG else 0)
+        names[code.co_names[argument >> (raw[at] == _HAS_A_FLAG)]] = None
+    return [*names]
+
+
+def words_of(code: CodeType) -> set[str]:
+    """All that could be the name of an attribute."""
+    return {*code.co_names, *(each for each in code.co_consts if type(each) is str)}

@@ -1,0 +1,75 @@
+"""Whose code something is. That follows from its file, since any module can take any name."""
+
+import functools
+import os
+import sys
+from types import CodeType
+from typing import Any
+
+from ...overlay import catalogue
+
+DSL, LIBRARY, USER = "the DSL's", "a library's", "the user's"
+
+_STANDARD = os.path.dirname(os.__file__) + os.sep
+_OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+# Their code is judged by name, as the standard library's is. All other Python code is the user's.
+_LIBRARIES = ("numpy", "torch", "cuda", "tvm_ffi", "typing_extensions")
+
+
+@functools.cache
+def of_file(file: str) -> str:
+    """Our own code counts as the DSL's."""
+    if file.startswith((_OURS, sys.modules["cutlass"].__path__[0] + os.sep, catalogue.package().__path__[0] + os.sep)):
+        return DSL
+    if file.startswith("<frozen ") or (file.startswith(_STANDARD) and "-packages" not in file[len(_STANDARD) :]):
+        return LIBRARY
+    for name in _LIBRARIES:
+        members = getattr(sys.modules.get(name), "__dict__", {})
+        for folder in members.get("__path__", ()):
+            if file.startswith(folder + os.sep):  # PyTorch ships kernels too, which are code like any other.
+                return USER if file[len(folder) + 1 :].startswith(("_vendor", "_inductor", "_native")) else LIBRARY
+        if file == members.get("__file__"):
+            return LIBRARY
+    return USER
+
+
+def of_namespace(members: dict[str, Any]) -> str:
+    """Of a module, by its attributes."""
+    if isinstance(file := members.get("__file__"), str):
+        return of_file(file)
+    name = str(members.get("__name__"))
+    if sys.modules.get(name) is None or vars(sys.modules[name]) is not members:
+        return USER
+    return _of_a_name(name)
+
+
+def of_module(name: str) -> str:
+    """For the `__module__` of a class or a native function."""
+    module = sys.modules.get(name)
+    return _of_a_name(name) if module is None else of_namespace(vars(module))
+
+
+def _of_a_name(module: str) -> str:
+    """Native modules may have no file."""
+    package = module.partition(".")[0]
+    if package == "cutlass":
+        return DSL
+    return LIBRARY if package in sys.stdlib_module_names or package in _LIBRARIES else USER
+
+
+def of_code(code: CodeType, scope: dict[str, Any]) -> str:
+    if code.co_filename != "<string>":
+        return of_file(code.co_filename)
+    # Generated code, such as a dataclass's methods, belongs to the module that it was made for.
+    name = str(scope.get("__name__"))
+    if "_tuple_new" in scope and name.startswith("namedtuple_"):
+        return LIBRARY
+    return of_namespace(scope) if getattr(sys.modules.get(name), "__dict__", None) is scope else USER
+
+
+def named(module: str, qualified_name: str) -> Any:
+    """What an imported module holds under that name, or None. It runs no code."""
+    found: Any = sys.modules.get(module)
+    for name in qualified_name.split("."):
+        found = getattr(found, "__dict__", {}).get(name)
+    return found

@@ -1,0 +1,125 @@
+"""What a trace prints and warns of, and repeating that."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from ...util import messages
+from ...util.overrides import AttributeOverride
+from .starts import Starts
+
+# Its kind, and then what to repeat. The kind of printed text is the name of its stream.
+Event = tuple[Any, ...]
+STREAMS = ("stdout", "stderr")
+_WARNING, _SHOWN_WARNING, _OUR_WARNING = "warning", "shown warning", "our warning"
+
+
+def has_places(events: list[Event]) -> bool:
+    """A warning quotes a file and a line."""
+    return any(event[0] not in STREAMS for event in events)
+
+
+def repeat(events: list[Event]) -> None:
+    for kind, *parts in events:
+        if kind in STREAMS:
+            print(parts[0], end="", file=getattr(sys, kind))
+        elif kind == _OUR_WARNING:
+            messages.warn_once(parts[0], topic=parts[1])
+        elif kind == _SHOWN_WARNING:
+            warnings.showwarning(parts[1](parts[0]), *parts[1:4])
+        else:
+            _warn(*parts)
+
+
+def _warn(message: Any, category: type[Warning], file: str, line: int, module: str) -> None:
+    scope = getattr(sys.modules.get(module), "__dict__", {})
+    warnings.warn_explicit(message, category, file, line, module, scope.setdefault("__warningregistry__", {}))
+
+
+@contextlib.contextmanager
+def recorded_in(events: list[Event], starts: Starts) -> Iterator[None]:
+    with _printing(events, starts, "stdout"), _printing(events, starts, "stderr"), _warning(events, starts):
+        yield
+
+
+@contextlib.contextmanager
+def _printing(events: list[Event], starts: Starts, name: str) -> Iterator[None]:
+    stream = getattr(sys, name)
+
+    def write(text: str) -> Any:
+        if starts.is_heard():
+            events.append((name, str(text)))
+        with starts.paused():
+            return len(text) if stream is None else stream.write(text)
+
+    def writelines(lines: Any) -> None:
+        write("".join(lines))
+
+    def flush() -> None:
+        with starts.paused():
+            if stream is not None:
+                stream.flush()
+
+    setattr(sys, name, copier := AttributeOverride(stream, write=write, writelines=writelines, flush=flush))
+    try:
+        yield
+    finally:
+        if getattr(sys, name) is copier:
+            setattr(sys, name, stream)
+
+
+def _filters() -> list[Any]:
+    return getattr(warnings, "_get_filters", lambda: warnings.filters)()  # type: ignore[no-any-return]
+
+
+@contextlib.contextmanager
+def _warning(events: list[Event], starts: Starts) -> Iterator[None]:
+    """Every warning is let through to us, since another process has other filters. The program's then judge it."""
+    show, let_through = warnings.showwarning, ("always", None, Warning, None, 0)
+    is_judging = False
+
+    def hear(message: Any, category: type[Warning], file: str, line: int, *rest: Any) -> None:
+        nonlocal is_judging
+        filters = _filters()
+        was_let_through = bool(filters) and filters[0] is let_through and not is_judging
+        module = _module_of(file)
+        if starts.is_heard() and category is not messages.CuteDSLFixWarning:
+            events.append((_WARNING if was_let_through else _SHOWN_WARNING, str(message), category, file, line, module))
+        with starts.paused():
+            if not was_let_through:
+                show(message, category, file, line, *rest)
+                return
+            del filters[0]
+            is_judging = True
+            try:
+                _warn(message, category, file, line, module)
+            finally:
+                is_judging = False
+                filters.insert(0, let_through)
+
+    def hear_ours(message: str, topic: str) -> None:
+        if starts.is_heard():
+            events.append((_OUR_WARNING, message, topic))
+
+    filters = _filters()
+    filters.insert(0, let_through)
+    warnings._filters_mutated()  # type: ignore[attr-defined]  # Or one that was given before would not come again.
+    warnings.showwarning = hear  # type: ignore[assignment]
+    messages.listeners.append(hear_ours)
+    try:
+        yield
+    finally:
+        messages.listeners.remove(hear_ours)
+        if warnings.showwarning is hear:
+            warnings.showwarning = show
+        for each in (filters, _filters()):
+            each[:] = [entry for entry in each if entry is not let_through]
+
+
+def _module_of(file: str) -> str:
+    frame: Any = sys._getframe()
+    while frame and frame.f_code.co_filename != file:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")) if frame else file.removesuffix(".py")

@@ -1,0 +1,269 @@
+"""Notes, while a trace runs, each input that it meets: the user's functions as they start, and all that they name."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Iterator
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+from .. import sources
+from . import NotFingerprintable, code_objects, installed, libraries, memos, origins, output, reads, steps, values
+from .fingerprint import Fingerprint
+from .starts import Starts
+from .steps import Step
+
+# What the DSL's run-time tensors can tell beyond their types.
+_OF_AN_EXAMPLE = {"shape": False, "stride": False, "leading_dim": False, "data_ptr": True, "iterator": True}
+_OF_AN_EXAMPLE |= {"__str__": True, "__repr__": True}
+_USE_AN_EXAMPLES_DATA = ("__getitem__", "__setitem__", "fill")
+
+
+class Recorder:
+    def __init__(self, fingerprint: Fingerprint, *, with_places: bool) -> None:
+        """fingerprint: of the call, from before the trace. with_places: whether files and lines get into the result."""
+        self.fingerprint = fingerprint
+        self.steps: list[tuple[Step, bytes]] = []
+        self.events: list[output.Event] = []
+        self.refusal: str | None = None  # Why this trace can have no record.
+        self._with_places = with_places
+        self._starts = Starts(self._on_first_start)
+        self._hooks = contextlib.ExitStack()
+        self._taken: set[Step] = set()
+        self._objects_met = self._functions_met = 0
+        self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
+        self._started: set[int] = set()  # Ids of code. Any function that has such code counts as having run.
+        self._accounted: dict[int, CodeType] = {}  # By id, code that the key holds.
+        self._words: set[str] = set()  # All that the user's code could ask of an object.
+        self._asked_of_examples: set[bool] = set()
+        self._memos: list[tuple[Any, Any, tuple[Any, ...]]] = []  # Each with its counts and contents at first sight.
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        with self._hooks:
+            self._hooks.enter_context(reads.of_the_environment(self._on_variable))
+            self._hooks.enter_context(reads.of_imports(self._around_an_import))
+            self._hooks.enter_context(output.recorded_in(self.events, self._starts))
+            self._hooks.enter_context(sources.preprocessing_within(self._starts.paused))
+            with self._refusing():
+                self._meet_what_is_new()
+            with self._starts.listening():
+                yield
+
+    def take(self, *step: Any) -> None:
+        if step not in self._taken:
+            self._taken.add(step)
+            self._take(step)
+
+    def _take(self, step: Step) -> None:
+        self.steps.append((step, steps.take(self.fingerprint, step)))
+        self._meet_what_is_new()
+
+    def finish(self) -> None:
+        """Adds the steps that only the whole trace shows the need of. Raises if it can have no record."""
+        with self._refusing():
+            if self._starts.was_displaced:
+                raise NotFingerprintable("a debugger came in")
+            self.fingerprint.within = ""
+            if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
+                raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
+            for function, counts, contents in self._memos:
+                self._note_the_use_of_a_memo(function, counts, contents)
+            if self.fingerprint.reads_declarations or self._words & libraries.READ_A_DECLARATION:
+                self.take(steps.DECLARATIONS)
+            if self.fingerprint.examples and (self._asked_of_examples or "_pointer" in self._words):
+                self.take(steps.EXAMPLES, True in self._asked_of_examples or "_pointer" in self._words)
+            if "envar" in self._words:
+                self.take(steps.ARCH)
+            if self._with_places or output.has_places(self.events) or "__code__" in self._words:
+                self.take(steps.PLACES)
+        if self.refusal:
+            raise NotFingerprintable(self.refusal)
+
+    @contextlib.contextmanager
+    def _refusing(self) -> Iterator[None]:
+        """On any error, since a fingerprint meets any object at all. The trace itself must go on."""
+        try:
+            with self._starts.paused():
+                yield
+        except Exception as error:
+            self.refusal = self.refusal or reason_for(error, self.fingerprint)
+
+    def _meet_what_is_new(self) -> None:
+        fingerprint = self.fingerprint
+        while self._objects_met < len(fingerprint.objects):
+            value = fingerprint.objects[number := self._objects_met]
+            self._objects_met += 1
+            if issubclass(type(value), ModuleType):
+                self._watch(value, number)
+            elif type(value) is values.MEMOISED and origins.of_module(str(value.__module__)) is origins.USER:
+                self._memos.append((value, value.cache_info(), memos.contents_of(value)))
+        while self._functions_met < len(fingerprint.functions):
+            function = fingerprint.functions[self._functions_met]
+            self._functions_met += 1
+            code = sources.original_code(function)
+            if id(code) in self._started:
+                self._note_a_run(function)
+            else:
+                self._waiting.setdefault(id(code), []).append(function)
+
+    def _on_first_start(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if self.refusal:
+            return
+        if origins.of_code(code, frame.f_globals) is origins.USER:
+            with self._refusing():
+                self._account_for(frame)
+        elif code is logging.Logger.handle.__code__:
+            self.refusal = "it logs"
+        elif frame.f_globals.get("__name__") == "cutlass.cute.runtime" and self.fingerprint.examples:
+            if code.co_name in _USE_AN_EXAMPLES_DATA:
+                self.refusal = "it uses the data of an example tensor"
+            elif code.co_name in _OF_AN_EXAMPLE:
+                self._asked_of_examples.add(_OF_AN_EXAMPLE[code.co_name])
+
+    def _account_for(self, frame: FrameType) -> None:
+        running, scope = frame.f_code, frame.f_globals
+        code = sources.code_before_preprocessing(running)
+        self._started.add(id(code))
+        self.fingerprint.within = ""
+        if id(code) not in self._waiting and id(code) not in self._accounted:
+            self._look_further_for(code, frame)
+        for function in self._waiting.pop(id(code), ()):
+            self._note_a_run(function)
+        if id(code) not in self._accounted:
+            name = getattr(code, "co_qualname", code.co_name)
+            raise NotFingerprintable(f"{name} ran ({code.co_filename}), and nothing in the key leads to it")
+        if running is not code:
+            self._account(running)
+        self._note_the_names_in(running, scope)
+
+    def _look_further_for(self, code: CodeType, frame: FrameType) -> None:
+        caller = frame.f_back
+        if code.co_name == "<module>" and caller and origins.of_code(caller.f_code, caller.f_globals) != origins.USER:
+            # The DSL or a library evaluates text that the key holds: an annotation, or a dataclass's fields.
+            self._account(code)
+            homes = frame.f_globals.get("__name__"), dict(frame.f_locals).get("__name__")
+            for scope in [each for each in self.fingerprint.scopes if each.get("__name__", 0) in homes]:
+                for each in code_objects.within(code):
+                    self._note_the_names_in(each, scope)
+        elif code.co_name == "__annotate__":  # Since Python 3.14. The DSL reads a signature before it calls.
+            for function in [*self.fingerprint.functions]:
+                if getattr(getattr(function, "__annotate__", None), "__code__", None) is code:
+                    self._account(code)
+                    self._note_a_run(function)
+        else:
+            for memo in [*self._memos]:  # It may be among the results of an lru_cache.
+                if memo[0].cache_info().hits != memo[1].hits and memos.plain_entries(memo[2]) is None:
+                    self._memos.remove(memo)
+                    self._note_the_use_of_a_memo(*memo)
+
+    def _account(self, code: CodeType) -> None:
+        self._accounted.update((id(each), each) for each in code_objects.within(code))
+
+    def _note_a_run(self, function: FunctionType) -> None:
+        code, scope = sources.original_code(function), function.__globals__
+        self._account(code)
+        is_rewritten = sources.dsl_of(function) is not None
+        self.take(steps.RUN, self.fingerprint.numbers[id(function)], sources.length_of(function) if is_rewritten else 0)
+        # Its code may have started already, with other globals. And the preprocessor looks at all that it names.
+        for each in code_objects.within(code):
+            self._note_the_names_in(each, scope)
+        texts = (each for each in values.annotations_of(function).values() if type(each) is str and is_rewritten)
+        for name in steps.IDENTIFIER.findall(" ".join(texts)):
+            if name in scope and isinstance(scope[name], ModuleType):
+                self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
+
+    def _note_the_names_in(self, code: CodeType, scope: dict[str, Any]) -> None:
+        words = code_objects.words_of(code)
+        self._words |= words
+        if beyond := words & libraries.BEYOND_REACH:
+            self.fingerprint.within = code.co_name
+            raise NotFingerprintable(f"it uses {min(beyond)}")
+        if (number := self.fingerprint.scope_numbers.get(id(scope))) is not None:
+            for name in code_objects.globals_named_by(code):
+                if (name, code.co_name) != ("hash", "__hash__"):
+                    self.take(steps.GLOBAL, number, name)
+
+    def _note_the_use_of_a_memo(self, function: Any, counts: Any, contents: tuple[Any, ...]) -> None:
+        number, now = self.fingerprint.numbers[id(function)], function.cache_info()
+        if (now.hits, now.misses) == (counts.hits, counts.misses):
+            return
+        before, after = memos.plain_entries(contents), memos.plain_entries(memos.contents_of(function))
+        if before is not None and after is not None and now.currsize - counts.currsize == now.misses - counts.misses:
+            computed = {key: result for key, result in after.items() if key not in before}
+            self._take((steps.MEMO_ENTRIES, number, before if now.hits != counts.hits else {}, computed))
+        elif now.misses == counts.misses:
+            self.take(steps.MEMO, number)
+        else:
+            raise NotFingerprintable(f"it stores objects in {steps.label(self.fingerprint, (steps.MEMO, number))}")
+
+    def _watch(self, module: ModuleType, number: int) -> None:
+        members = vars(module)
+        origin = origins.of_namespace(members)
+
+        def on_attribute(frame: FrameType, name: str | None) -> None:
+            if (steps.ATTRIBUTE, number, name) in self._taken or not self._starts.is_heard() or self.refusal:
+                return
+            # The DSL and Python use the libraries for themselves, and look at any module to find its source.
+            if (origin is origins.LIBRARY or (name or "").startswith("__")) and not self._is_the_users(frame):
+                return
+            with self._refusing():
+                if name is None or name == "__dict__":
+                    self.fingerprint.within = ""
+                    raise NotFingerprintable(f"it lists or changes the module {members.get('__name__')}")
+                if module is not sys or name not in output.STREAMS:
+                    self.take(steps.ATTRIBUTE, number, name)
+
+        if origin is not origins.DSL:  # What others have changed in those is in the key from the start.
+            self._hooks.enter_context(reads.of_a_module(module, on_attribute))
+
+    @staticmethod
+    def _is_the_users(frame: FrameType) -> bool:
+        return origins.of_code(frame.f_code, frame.f_globals) is origins.USER
+
+    def _on_variable(self, frame: Any, name: str | None) -> None:
+        if not self._starts.is_heard() or self.refusal:
+            return
+        with self._refusing():
+            while frame.f_back and origins.of_file(frame.f_code.co_filename) is origins.LIBRARY:
+                frame = frame.f_back
+            # What our own fixes read is covered by the target and by the facts of the GPU.
+            if str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
+                return
+            if name is None:
+                self.fingerprint.within = ""
+                raise NotFingerprintable("it lists or changes the environment")
+            self.take(steps.ENVIRONMENT, name)
+
+    @contextlib.contextmanager
+    def _around_an_import(self, frame: FrameType, name: str, names: tuple[str, ...], level: int) -> Iterator[None]:
+        """What a module does as it loads is no part of the trace: a look-up imports it too."""
+        is_an_input = self._starts.is_heard() and not self.refusal and self._is_the_users(frame)
+        with self._starts.paused():
+            failure = None
+            try:
+                yield
+            except ImportError as error:
+                failure = error
+                raise
+            except BaseException:
+                self.refusal = self.refusal or f"the import of {name} failed"
+                raise
+            finally:
+                if is_an_input:
+                    with self._refusing():
+                        self._note_an_import(frame, name, names, level, failure)
+
+    def _note_an_import(self, frame: FrameType, name: str, names: Any, level: int, failure: ImportError | None) -> None:
+        step = steps.IMPORT, self.fingerprint.scope_numbers[id(frame.f_globals)], name, names, level
+        if failure is None:
+            self.take(*step)
+        else:  # To take the step would run the module a second time.
+            steps.describe_a_failed_import(self.fingerprint, failure)
+            self.steps.append((step, self.fingerprint.cut()))
+
+
+def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:
+    reason = str(error) if isinstance(error, NotFingerprintable) else f"it could not be described: {error!r}"
+    return f"{reason} (in {steps.label(fingerprint, fingerprint.within)})" if fingerprint and fingerprint.within else reason

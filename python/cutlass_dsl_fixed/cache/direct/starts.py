@@ -1,0 +1,96 @@
+"""Hearing of the first start of each piece of Python code in this thread."""
+
+import contextlib
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType
+from typing import Any
+
+_TESTED = sys.implementation.name == "cpython" and sys.version_info < (3, 15)
+_TOOL = 4  # One of the two numbers that Python has assigned to no kind of tool.
+_monitoring: Any = getattr(sys, "monitoring", None)
+
+
+def obstacle() -> str | None:
+    if not _TESTED:
+        return "the direct level has not been tested on this Python"
+    # Numbers 0 and 1 are for debuggers and coverage. A profiler is not in the way.
+    if sys.gettrace() or (_monitoring and any(map(_monitoring.get_tool, (0, 1, _TOOL)))):
+        return "a debugger or a coverage tool is active"
+    return None
+
+
+class Starts:
+    def __init__(self, on_first_start: Callable[[FrameType], None]) -> None:
+        self._on_first_start = on_first_start
+        self._thread = threading.get_ident()
+        self._seen: dict[int, CodeType] = {}  # By id, since equal code of two modules has different globals.
+        self._is_listening = False
+        self.was_displaced = False
+        seen = self._seen
+
+        def trace(frame: FrameType, event: str, argument: Any) -> None:
+            if id(frame.f_code) not in seen:
+                self._hear(frame)
+
+        self._trace = trace
+
+    def is_heard(self) -> bool:
+        """Whether what runs now is part of the trace."""
+        return self._is_listening and threading.get_ident() == self._thread
+
+    def is_ours(self) -> bool:
+        return threading.get_ident() == self._thread
+
+    def _hear(self, frame: FrameType) -> None:
+        self._seen[id(frame.f_code)] = frame.f_code
+        self._is_listening = False
+        try:
+            self._on_first_start(frame)
+        finally:
+            self._is_listening = True
+
+    def _monitor(self, code: CodeType, offset: int) -> Any:
+        if threading.get_ident() != self._thread or not self._is_listening:
+            return None
+        if id(code) not in self._seen:
+            self._hear(sys._getframe(1))
+        return _monitoring.DISABLE
+
+    def _listen(self, is_on: bool) -> None:
+        self._is_listening = is_on
+        if _monitoring:
+            return
+        if sys.gettrace() is (None if is_on else self._trace):
+            sys.settrace(self._trace if is_on else None)
+        else:  # A debugger has come in, and stays.
+            self.was_displaced = True
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[None]:
+        if _monitoring:
+            _monitoring.use_tool_id(_TOOL, "cutlass-dsl-fixed")
+            _monitoring.register_callback(_TOOL, _monitoring.events.PY_START, self._monitor)
+            _monitoring.set_events(_TOOL, _monitoring.events.PY_START)
+            _monitoring.restart_events()
+        self._listen(True)
+        try:
+            yield
+        finally:
+            self._listen(False)
+            if _monitoring:
+                _monitoring.set_events(_TOOL, 0)
+                _monitoring.register_callback(_TOOL, _monitoring.events.PY_START, None)
+                _monitoring.free_tool_id(_TOOL)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        if not self.is_heard():
+            yield
+            return
+        self._listen(False)
+        try:
+            yield
+        finally:
+            self._listen(True)
