@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +27,17 @@ SHORT = (
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+    parser.addoption("--shared-cache", metavar="FOLDER", help="one compile cache for all tests; a second run is warm")
+
+
+def pytest_configure(config):
+    """Fixtures that outlive a test compile too, and must leave the developer's own cache alone."""
+    os.environ.setdefault("UV_CACHE_DIR", os.path.expanduser("~/.cache/uv"))
+    shared = config.getoption("--shared-cache")
+    os.environ["XDG_CACHE_HOME"] = folder = os.path.abspath(shared) if shared else tempfile.mkdtemp(prefix="cache-")
+    os.environ.pop("CUTE_DSL_CACHE_DIR", None)
+    if not shared:
+        config.add_cleanup(lambda: shutil.rmtree(folder))
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
@@ -46,16 +58,17 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def clean_surroundings(tmp_path, monkeypatch):
-    """An empty working folder, no settings of the developer's, and no shared cache."""
+def clean_surroundings(tmp_path, monkeypatch, request):
+    """An empty working folder, no settings of the developer's, and an empty compile cache."""
     for name in [name for name in os.environ if name.startswith(("CUTE_", "CUTLASS_"))]:
         monkeypatch.delenv(name)
     for name in ("work", "tmp"):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    monkeypatch.setenv("UV_CACHE_DIR", os.environ.get("UV_CACHE_DIR", os.path.expanduser("~/.cache/uv")))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    is_about_the_cache = "cache" in request.node.nodeid or "caching" in request.node.nodeid
+    if is_about_the_cache or not request.config.getoption("--shared-cache"):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_COLOR", "1")
     monkeypatch.setenv("PYTHONPATH", SEARCH_PATH)
 

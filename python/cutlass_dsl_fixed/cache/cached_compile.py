@@ -1,4 +1,4 @@
-"""The cache's part of one `cute.compile`, with its steps in the order in which they run.
+"""The cache's part of one compile, with its steps in the order in which they run.
 
 Only this file changes that object. The look-ups that it calls return what they found.
 """
@@ -8,14 +8,15 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..util.messages import warn_once
-from . import host_code, log, pass_results, settings
+from . import descriptions, host_code, log, on_miss, outcomes, pass_results, settings
 from .entries import Entries
+from .failures import warn_if_asked_for
 from .folders import Folders
 from .key import TracedKey, dsl_objects
 from .modules import fill, is_tvm_ffi_hook, restore
 from .outcomes import LookupResult, Outcome, Request
 from .passes import also_in
+from .store import Description
 
 if TYPE_CHECKING:
     from .direct.entry_point import EntryPoint
@@ -36,6 +37,10 @@ class CachedCompile:
         self.key: TracedKey | None = None  # Of the result of the passes, once the cache holds that.
         self.stored_module: Any = None  # That result, from a direct hit until the passes would run.
         self._started = started
+        self._module_name = str(getattr(named, "__module__", ""))
+        self._arguments: tuple[Any, Any, Any] | None = None  # The signature and its values, once the trace is over.
+        self._has_compiled = False  # Or would have, but for an entry.
+        self._claim = contextlib.ExitStack()
         self._has_deferred_the_preprocessor = self._has_reached_the_trace = False
         self._direct: Lookup | None = None
         self._entry_point: EntryPoint | None = None
@@ -84,6 +89,15 @@ class CachedCompile:
             self._direct = Lookup(self.request, self.entries, Trace(dsl, body, *arguments[:6]))
             self._take(self._direct.find())
 
+    def begin_to_compile(self, dsl: Any, signature: Any, args: Any, keywords: Any) -> None:
+        """After the trace, where the DSL has no compiled function in memory."""
+        self._arguments = signature, args, keywords
+        if self.outcome is Outcome.DIRECT and self.key:
+            pass_results.repeat_the_warnings(self.entries, self.key)
+        elif (backend := getattr(dsl.envar, "compiler_backend", "legacy")) != "legacy":
+            self._note(f"the compiler's backend {backend} is not cached")
+            self._before_the_compiler_runs()
+
     def load_the_finished_module(self, compiler: Any, module: Any) -> bool:
         """After a direct hit, the module as it is once the DSL has added its TVM-FFI entry point."""
         self._entry_point = stored = None
@@ -104,18 +118,35 @@ class CachedCompile:
         if stored := self.stored_module:
             self.stored_module = None
             return pass_results.in_place_of_the_passes(compiler, lambda: fill(module, stored))
-        if not self.entries.folders and self.shard_store is None:
+        if self._arguments is None:  # Passes within the trace only tidy a copy of it for the user to read.
             return compiler
-        if pass_results.wants_reports(options):
+        self._has_compiled = True
+        if wants_reports := pass_results.wants_reports(options):
             self._note("the compiler is asked for reports")
+        if wants_reports or (not self.entries.folders and self.shard_store is None):
+            self._before_the_compiler_runs()
             return compiler
 
         def run(passes: Any, pipeline: str) -> None:
-            if self.entries.folders:
-                self.outcome = Outcome.MISS  # It stands if the passes raise.
-            self._take(pass_results.load_or_run(passes, pipeline, module, self.entries, self.shard_store))
+            cached = pass_results.CachedPasses(module, self.entries, self.shard_store, self._claim)
+            self._take(found := cached.find(pipeline, self._describe))
+            if found.outcome is not Outcome.HIT:
+                self._before_the_compiler_runs(found.reason)
+                self._take(cached.run(passes, found))
 
         return pass_results.around_the_passes(compiler, run)
+
+    def _describe(self) -> Description:
+        arguments = "..."
+        with contextlib.suppress(Exception):  # It meets any object at all, and serves only people.
+            arguments = descriptions.of_the_arguments(*self._arguments or ())
+        return {"function": self.request.function_name, "arguments": arguments}
+
+    def _before_the_compiler_runs(self, reason: str | None = None) -> None:
+        self._has_compiled = True
+        if on_miss.is_asked_for(self._module_name):
+            call = "{function}({arguments})".format_map(self._describe())
+            on_miss.object_to(call, reason or "; ".join([*self.entries.failures, *self.reasons]))
 
     def store_the_finished_module(self, module: Any) -> None:
         if self._entry_point and self.key:
@@ -164,14 +195,23 @@ class CachedCompile:
             with self.entries.may_fail():
                 host_code.store(self.entries, key, host_code.code_of(engine))
 
-    def close(self, *, has_failed: bool) -> None:
-        """Writes the log's line, and lets go of the program's objects."""
-        self.stored_module = self._direct = self._entry_point = None
+    def close(self, error: BaseException | None, *, is_a_call: bool) -> None:
+        """Counts and logs the compile, and lets go of the program's objects."""
+        self._claim.close()
+        self.stored_module = self._direct = self._entry_point = self._arguments = None
         self._engines_to_store.clear()
-        reasons = ["the compile failed"] if has_failed else [*self.entries.failures, *self.reasons]
-        if not reasons and self.outcome is Outcome.BYPASS:
+        if is_a_call and not self._has_compiled and self.outcome is Outcome.BYPASS:
+            return  # The DSL found it in its own cache.
+        reasons = [*self.entries.failures, *self.reasons]
+        if isinstance(error, on_miss.Refusal):
+            reasons.append(f"{settings.ON_MISS_VARIABLE} refused the compile")
+        elif error:
+            reasons = ["the compile failed"]
+        elif not reasons and self.outcome is Outcome.BYPASS:
             reasons = ["it did not run the passes"]
-        log.append(self.outcome, self.request.function_name, time.perf_counter() - self._started, "; ".join(reasons))
+        seconds = time.perf_counter() - self._started
+        outcomes.count(self.outcome, seconds)
+        log.append(self.outcome, self.request.function_name, seconds, "; ".join(reasons))
 
     def _take(self, result: LookupResult) -> None:
         self.outcome, self.key, self.stored_module = result.outcome, result.key, result.stored_module
@@ -196,8 +236,8 @@ def _open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]
             return None, "one of NVIDIA's switches turns caching off"
         folders = Folders()
     except settings.CacheSettingError as error:
-        warn_once(f"the compile cache is off: {error}")
+        warn_if_asked_for(f"the compile cache is off: {error}")
         return None, str(error)
     for problem in folders.problems:
-        warn_once(problem)
+        warn_if_asked_for(problem)
     return (folders, None) if folders.readable else (None, folders.problems[0])

@@ -4,7 +4,7 @@ import contextlib
 
 from .failures import tolerated
 from .folders import Folders
-from .store import MODULE
+from .store import MODULE, Description
 
 
 class Entries:
@@ -12,22 +12,32 @@ class Entries:
         """With None, as when the cache is off, nothing is found and nothing is stored."""
         self.folders = folders
         self.failures: list[str] = []
+        self._descriptions: dict[str, Description] = {}  # Of the modules that were read.
 
     def may_fail(self) -> contextlib.AbstractContextManager[None]:
         return tolerated(self.failures)
 
     def get(self, key: str, kind: str = MODULE) -> bytes | None:
         with self.may_fail():
-            return self.folders.get(key, kind) if self.folders else None
+            if entry := self.folders.get(key, kind) if self.folders else None:
+                if kind == MODULE:
+                    self._descriptions[key] = entry.description
+                return entry.payload
         return None
+
+    def description(self, key: str) -> Description:
+        """A module's. Empty if there is no such entry."""
+        if key not in self._descriptions:
+            self.get(key)
+        return self._descriptions.get(key, {})
 
     def all(self, key: str, kind: str) -> list[bytes]:
         """One from each folder that has it, in the order in which the folders are searched."""
         with self.may_fail():
-            return list(self.folders.all(key, kind)) if self.folders else []
+            return [entry.payload for entry in self.folders.all(key, kind)] if self.folders else []
         return []
 
-    def put(self, key: str, payload: bytes, kind: str = MODULE) -> None:
+    def put(self, key: str, payload: bytes, kind: str = MODULE, description: Description | None = None) -> None:
         if self.folders:
             with self.may_fail():
-                self.folders.put(key, kind, payload)
+                self.folders.put(key, kind, payload, description)

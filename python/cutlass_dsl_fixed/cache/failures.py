@@ -4,18 +4,23 @@ import contextlib
 from collections.abc import Iterator
 
 from ..util.messages import warn_once
-from .settings import SWITCH
+from .settings import SWITCH, is_asked_for
+
+
+def warn_if_asked_for(message: str, *, topic: str = "") -> None:
+    if is_asked_for():
+        warn_once(message, topic=topic)
 
 
 @contextlib.contextmanager
 def tolerated(reasons: list[str] | None = None) -> Iterator[None]:
-    """Turns an error into one warning. Only for the cache's own work, which a compile can do without."""
+    """Turns an error into at most one warning. Only for the cache's own work, which a compile can do without."""
     try:
         yield
     except Exception as error:
         if reasons is not None:
             reasons.append(f"the cache failed: {error!r}")
-        warn_once(
+        warn_if_asked_for(
             f"the compile cache failed ({error!r}), so compiles may take their full time. {SWITCH}=0 turns it off.",
             topic="cache failure",
         )

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from ..util.messages import warn_of_unwritable, warn_once
-from .settings import LAYERS_VARIABLE, layers, size_limit
-from .store import Store
+from .settings import LAYERS_VARIABLE, is_asked_for, layers, size_limit
+from .store import Description, Entry, Store
 
 
 class Folders:
@@ -18,33 +18,34 @@ class Folders:
         self.readable = [*filter(None, [self.own]), *(layer for layer, fault in faults.items() if not fault)]
         self.problems = [*filter(None, [refusal, *faults.values()])]
 
-    def all(self, key: str, kind: str) -> Iterator[bytes]:
+    def all(self, key: str, kind: str) -> Iterator[Entry]:
         for store in self.readable:
             try:
-                payload = store.get(key, kind) if store is self.own else store.read(key, kind)
+                entry = store.get(key, kind) if store is self.own else store.read(key, kind)
             except OSError as error:
                 warn_once(_unreadable(store, error))
                 continue
-            if payload is not None:
-                yield payload
+            if entry is not None:
+                yield entry
 
-    def get(self, key: str, kind: str) -> bytes | None:
+    def get(self, key: str, kind: str) -> Entry | None:
         return next(self.all(key, kind), None)
 
-    def put(self, key: str, kind: str, payload: bytes) -> None:
+    def put(self, key: str, kind: str, payload: bytes, description: Description | None = None) -> None:
         if self.own:
             try:
-                self.own.put(key, payload, kind)
-                self.own.account_for(len(payload), self._limit)
+                size = self.own.put(key, payload, kind, description)
+                self.own.account_for(key, size, self._limit)
             except OSError as error:
-                warn_of_unwritable(self.own.folder, error)
+                if is_asked_for():
+                    warn_of_unwritable(self.own.folder, error)
 
 
 def fault_of(layer: Store) -> str | None:
     """Why this layer cannot be used, as a message."""
-    if folder := layer.open_to_all():
+    if fault := layer.fault(may_create=False):
         return (
-            f"any user can write to {folder}, so that layer of the compile cache is not used. "
+            f"{fault}, so that layer of the compile cache is not used. "
             f"Close it with chmod o-w, or take it out of {LAYERS_VARIABLE}."
         )
     try:

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..dsl import host_ir
+from ..dsl import host_ir, signals
+from ..util.memory_files import memory_file
 from .entries import Entries
 from .key import compiler_digest, digest_of
 from .store import HOST
@@ -56,8 +57,7 @@ def store(entries: Entries, key: str, code: bytes) -> None:
 
 def code_of(engine: Any) -> bytes:
     """The object file that a JIT engine has made."""
-    # Python builds for old systems, such as conda's, have no os.memfd_create.
-    with open(ctypes.CDLL(None).memfd_create(b"host-code", 1), "rb") as file:  # 1 is MFD_CLOEXEC.
+    with memory_file("host-code") as file, signals.handlers_restored():
         engine.dump_to_object_file(f"/proc/self/fd/{file.fileno()}")
         return file.read()
 

@@ -1,4 +1,4 @@
-"""Everything that can change what the compiler's passes make of a module, as one digest.
+"""Everything that can change what the compiler's passes make of a module, as named parts and their digest.
 
 The key holds the traced program, not its source: tracing reads globals, closures and the environment.
 """
@@ -7,6 +7,7 @@ import functools
 import hashlib
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _COMPILER_VARIABLE = re.compile(
 )
 # Options that make the passes write files or reports, which a hit would leave out.
 _SIDE_EFFECT = re.compile(r"dump|print|output|keep|verbose|diagnostic|(?<![\w-])-v\b")
+_ARCH = re.compile(r"cubin-chip=(\w+)")
 _KEEPS_PLACES = re.compile(r"(line-info|assertions)=true|iket|debug|locs")
 
 
@@ -34,6 +36,7 @@ class NoKeyError(Exception):
 class TracedKey(NamedTuple):
     digest: str
     files: dict[str, bytes]  # By path, the digests of the files that went into it.
+    parts: dict[str, str] = {}  # noqa: RUF012  All that the digest is made from, by name.
 
 
 def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> TracedKey:
@@ -49,8 +52,24 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
     if _SIDE_EFFECT.search(functools.reduce(lambda text, path: text.replace(path, ""), named, options)):
         raise NoKeyError("the options keep files or ask for reports")
     program = _bytecode(module, with_places=checks_launches or keeps_places(options))
-    settings = map(os.fsencode, [in_one_spelling(options), __version__, *compiler_variables()])
-    return TracedKey(digest_of([program, compiler, *(files[path] for path in linked + named), *settings]), files)
+    spelling = in_one_spelling(options)
+    parts = {
+        "program": digest_of([program]),
+        "arch": " ".join(_ARCH.findall(spelling)),
+        "options": _ARCH.sub("", spelling),
+        "variables": " ".join(map(shlex.quote, compiler_variables())),
+        "files": digest_of(files[path] for path in linked + named),
+        "flavour": f"cu{flavour_of(loaded_compiler())}",
+        "release": _release(),
+        "compiler": compiler.hex(),
+        "package": __version__,
+    }
+    return TracedKey(digest_of(map(os.fsencode, parts.values())), files, parts)
+
+
+@functools.cache
+def _release() -> str:
+    return str(Installation.imported().release)
 
 
 def dsl_objects() -> list[Any]:

@@ -4,60 +4,98 @@ Upstream makes and runs its pass manager within one function, between steps that
 a view of its compiler object, in which only the pass manager differs.
 """
 
+import contextlib
+import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
 from ..dsl import host_ir
 from ..util.overrides import AttributeOverride
+from . import compiler_output, descriptions
+from .claims import claimed
 from .entries import Entries
-from .key import NoKeyError, checks_launches, traced_key
+from .key import NoKeyError, TracedKey, checks_launches, traced_key
 from .modules import restore
 from .outcomes import LookupResult, Outcome
 from .passes import Results
+from .store import Description
 
 
-def load_or_run(passes: Any, pipeline: str, module: Any, entries: Entries, shard_store: Results | None) -> LookupResult:
-    """Leaves the result of the passes in `module`, and in each store that lacked it."""
-    key = reason = None
-    with entries.may_fail():
-        try:
-            key = traced_key(module, pipeline, checks_launches=checks_launches())
-        except NoKeyError as error:
-            reason = str(error)
-    if key is None:
-        passes.run(module.operation)
-        return LookupResult(Outcome.BYPASS, reason)
-    if shard_store is not None and restore(module, shard_store.get(key.digest)):
-        return LookupResult(Outcome.HIT)
-    bytecode = entries.get(key.digest)
-    if bytecode and restore(module, bytecode):
-        result = LookupResult(Outcome.HIT, key=key)
-    else:
-        has_warned = _run_and_listen(passes, module)
-        result, bytecode = LookupResult(Outcome.MISS if entries.folders else Outcome.BYPASS), None
-        with entries.may_fail():
-            bytecode = host_ir.bytecode(module)
-        if has_warned:
-            result = result._replace(reason="the compiler warned, which a hit could not repeat")
-        elif bytecode and entries.folders:
-            entries.put(key.digest, bytecode)
-            result = LookupResult(Outcome.MISS, "no entry for the traced program", key)
-    if bytecode and shard_store is not None:
-        shard_store.put(key.digest, bytecode)
-    return result
+class CachedPasses:
+    """One run of the passes. `find` comes first, and `run` follows unless that hit."""
+
+    def __init__(self, module: Any, entries: Entries, shard_store: Results | None, held: contextlib.ExitStack) -> None:
+        """held: takes the claim on a missing key, which must last until the host code is stored too."""
+        self._module, self._entries, self._shard_store, self._held = module, entries, shard_store, held
+        self._key: TracedKey | None = None
+        self._description: Description = {}
+
+    def find(self, pipeline: str, describe: Callable[[], Description]) -> LookupResult:
+        """A hit leaves the result of the passes in the module."""
+        with self._entries.may_fail():
+            try:
+                self._key = traced_key(self._module, pipeline, checks_launches=checks_launches())
+            except NoKeyError as error:
+                return LookupResult(Outcome.BYPASS, str(error))
+        if (key := self._key) is None:
+            return LookupResult(Outcome.BYPASS)
+        if self._shard_store is not None and restore(self._module, self._shard_store.get(key.digest)):
+            return LookupResult(Outcome.HIT)
+        if not self._entries.folders:
+            return LookupResult(Outcome.BYPASS)
+        if self._load(key):
+            return LookupResult(Outcome.HIT, key=key)
+        with contextlib.ExitStack() as claim:
+            claim.enter_context(claimed(self._entries.folders.own, key.digest))
+            if self._load(key):
+                return LookupResult(Outcome.HIT, key=key)
+            self._held.push(claim.pop_all())
+        reason = None
+        with self._entries.may_fail():
+            self._description = {**describe(), "parts": key.parts}
+            reason = descriptions.why_it_missed(self._entries, self._description)
+        return LookupResult(Outcome.MISS, reason)
+
+    def _load(self, key: TracedKey) -> bool:
+        bytecode = self._entries.get(key.digest)
+        if not (bytecode and restore(self._module, bytecode)):
+            return False
+        repeat_the_warnings(self._entries, key)
+        if self._shard_store is not None:
+            self._shard_store.put(key.digest, bytecode)
+        return True
+
+    def run(self, passes: Any, found: LookupResult) -> LookupResult:
+        """Leaves the result of the passes in the module, and in each store that can take it."""
+        run = functools.partial(passes.run, self._module.operation)
+        if (key := self._key) is None:
+            run()
+            return found
+        can_store = bool(self._entries.folders and self._entries.folders.own)
+        diagnostics: list[Any] = []
+        # The handler returns None, so each diagnostic goes on to the DSL's own.
+        with self._module.context.attach_diagnostic_handler(lambda each: diagnostics.append(each.severity)):
+            printed = compiler_output.recorded(run) if can_store else run() or b""
+        bytecode = None
+        with self._entries.may_fail():
+            bytecode = host_ir.bytecode(self._module)
+        if bytecode and self._shard_store is not None:
+            self._shard_store.put(key.digest, bytecode)
+        if diagnostics or not compiler_output.is_all_the_compilers(printed):
+            return found._replace(reason="the compiler gave a message that a hit could not repeat")
+        if not (bytecode and can_store):
+            return found
+        self._entries.put(key.digest, bytecode, description={**self._description, "printed": os.fsdecode(printed)})
+        if self._description:
+            with self._entries.may_fail():
+                descriptions.remember(self._entries, self._description)
+        return found._replace(key=key)
 
 
-def _run_and_listen(passes: Any, module: Any) -> bool:
-    """Returns whether the compiler gave a warning or a remark."""
-    severities = []
-
-    def listen(diagnostic: Any) -> bool:
-        severities.append(diagnostic.severity)
-        return False  # Not handled, so it goes on to the DSL's own handlers.
-
-    with module.context.attach_diagnostic_handler(listen):
-        passes.run(module.operation)
-    return bool(severities)
+def repeat_the_warnings(entries: Entries, key: TracedKey) -> None:
+    """Prints what the passes printed when they made the entry."""
+    compiler_output.repeat(os.fsencode(entries.description(key.digest).get("printed", "")))
 
 
 def wants_reports(options: dict[str, Any]) -> bool:

@@ -8,17 +8,21 @@ SWITCH = "CUTLASS_DSL_FIXED_CACHE"
 SIZE_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_SIZE"
 LAYERS_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_LAYERS"
 LOG_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_LOG"
+ON_MISS_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_ON_MISS"
+FOLDER_VARIABLE = "CUTE_DSL_CACHE_DIR"
 DEFAULT_LIMIT = 2**30
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 OFF, TRACED, DIRECT, VERIFY = "off", "on", "direct", "verify"
 DIRECT_LEVELS = (DIRECT, VERIFY)  # Those that need the package `direct`.
 _LEVELS = {
-    **dict.fromkeys(("0", "off", "no", "false", ""), OFF),
-    **dict.fromkeys(("1", "on", "yes", "true"), TRACED),
+    **dict.fromkeys(("0", "off", "no", "false"), OFF),
+    **dict.fromkeys(("1", "on", "yes", "true", ""), TRACED),
     DIRECT: DIRECT,
     VERIFY: VERIFY,
 }
+WARN, ERROR = "warn", "error"
+_ON_MISS = {**dict.fromkeys(("", "0", "off", "compile")), WARN: WARN, "warning": WARN, ERROR: ERROR}
 
 
 class CacheSettingError(ValueError):
@@ -34,6 +38,18 @@ def level() -> str:
 
 def is_on() -> bool:
     return level() != OFF
+
+
+def is_asked_for() -> bool:
+    """Whether the user has set any of the cache's variables. One who has not is told of none of its troubles."""
+    return any(map(setting, (SWITCH, FOLDER_VARIABLE, SIZE_VARIABLE, LAYERS_VARIABLE, LOG_VARIABLE, ON_MISS_VARIABLE)))
+
+
+def on_miss() -> str | None:
+    text = setting(ON_MISS_VARIABLE).lower()
+    if text not in _ON_MISS:
+        raise CacheSettingError(f"{ON_MISS_VARIABLE}={text!r} means nothing. Use warn or error, or unset it.")
+    return _ON_MISS[text]
 
 
 def size_limit() -> int:

@@ -1,76 +1,110 @@
 """One folder of the compile cache, which many machines may share. docs/cache.md has the format."""
 
 import contextlib
+import errno
+import json
 import os
 import re
 import stat
 import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from ..util.settings import setting
 from ..util.whole_files import UNFINISHED_SUFFIX
+from .location import Location, is_open_to_all
 from .sealed_files import File, Format, listed, remove
 from .usage import Usage
 
-MODULE, HOST, RECORD = "module", "host", "direct"
+MODULE, HOST, RECORD, KNOWN, PREPROCESSED = "module", "host", "direct", "known", "preprocessed"
 
-_VERSION = 2
+_VERSION = 3
 _FORMAT = Format("cache", _VERSION)
 _ABANDONED_AFTER_SECONDS = 3600
+# An entry's time is its last use to within this, so that the usual hit writes nothing to a shared file system.
+_MARKED_EVERY_SECONDS = 24 * 3600
 # A full cache is trimmed this far below its limit, so that the next misses need not list it again.
 _HEADROOM = 0.1
+# It is also listed once, on average, for each such part of its limit that is written, whatever the running total says.
+_RECOUNTED_EVERY = 0.01
+
+Description = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    payload: bytes
+    description: Description
 
 
 class Store:
     def __init__(self, base: str | None = None) -> None:
         """base: a folder as CUTE_DSL_CACHE_DIR names it. The default is the one that the settings choose."""
-        given = base or setting("CUTE_DSL_CACHE_DIR") or setting("XDG_CACHE_HOME") or "~/.cache"
-        self._lacks_a_home = given.startswith("~") and not os.path.isdir(os.path.expanduser(given.split(os.sep)[0]))
-        self._base = given if self._lacks_a_home else os.path.abspath(os.path.expanduser(given))
-        self.folder = os.path.join(self._base, "cutlass-dsl-fixed")
-        self.entries = os.path.join(self.folder, f"v{_VERSION}")
-        self._unfinished = os.path.join(self.entries, "unfinished")
-        self._usage_file = os.path.join(self.entries, "usage")
+        self._location = Location(base)
+        self.folder = self._location.folder
+
+    @property
+    def entries(self) -> str:
+        return f"{self._location.path}/v{_VERSION}"
+
+    @property
+    def _unfinished(self) -> str:
+        return f"{self.entries}/unfinished"
+
+    def fault(self, *, may_create: bool) -> str | None:
+        """Why someone else could plant an entry here, or why there is no such place."""
+        if fault := self._location.fault(may_create=may_create):
+            return fault
+        return f"any user can write to {self.folder}/v{_VERSION}" if is_open_to_all(self.entries) else None
 
     def refusal(self) -> str | None:
-        if self._lacks_a_home:
-            return (
-                f"this user has no home folder for {self._base}, so compiles are not saved. "
-                "Set CUTE_DSL_CACHE_DIR to a folder that this user can write."
-            )
-        if folder := self.open_to_all():
-            return (
-                f"any user can write to {folder}, so the compile cache is not used. "
-                "Set CUTE_DSL_CACHE_DIR to a folder of your own, or close that one with chmod o-w."
-            )
-        return None
-
-    def open_to_all(self) -> str | None:
-        """Entries hold code that will run, so nobody else may be able to plant one."""
-        for folder in (self._base, self.folder, self.entries):
-            with contextlib.suppress(OSError):
-                status = os.stat(folder)
-                if stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_IWOTH:
-                    return folder
-        return None
+        fault = self.fault(may_create=True)
+        return fault and f"{fault}, so compiles are not saved. Set CUTE_DSL_CACHE_DIR to a folder of your own."
 
     def path(self, key: str, kind: str = MODULE) -> str:
-        return os.path.join(self.entries, f"{key}.v{_VERSION}.{kind}")
+        return f"{self.entries}/{key}.v{_VERSION}.{kind}"
 
-    def read(self, key: str, kind: str = MODULE) -> bytes | None:
+    def read(self, key: str, kind: str = MODULE) -> Entry | None:
         """Writes nothing. None for an entry that is missing or damaged; other failures are raised."""
-        return _FORMAT.read(self.path(key, kind), f"{key}.{kind}")
+        content = _FORMAT.read(self.path(key, kind), f"{key}.{kind}")
+        if content is None:
+            return None
+        description, _, payload = content.partition(b"\n")
+        return Entry(payload, json.loads(description) if description else {})
 
-    def get(self, key: str, kind: str = MODULE) -> bytes | None:
-        """Also marks the entry as just used."""
-        payload = None
+    def get(self, key: str, kind: str = MODULE) -> Entry | None:
+        """Also marks the entry as used."""
+        entry, path = None, self.path(key, kind)
         with contextlib.suppress(OSError):  # A read-only cache still serves.
-            if (payload := self.read(key, kind)) is not None:
-                os.utime(self.path(key, kind))
-        return payload
+            if (entry := self.read(key, kind)) and time.time() - os.stat(path).st_mtime > _MARKED_EVERY_SECONDS:
+                os.utime(path)
+        return entry
 
-    def put(self, key: str, payload: bytes, kind: str = MODULE) -> None:
+    def put(self, key: str, payload: bytes, kind: str = MODULE, description: Description | None = None) -> int:
+        """Returns the size of the file."""
         mode = self._make_folders() & 0o664
-        _FORMAT.write(self.path(key, kind), f"{key}.{kind}", payload, self._unfinished, mode)
+        content = (json.dumps(description).encode() if description else b"") + b"\n" + payload
+        _FORMAT.write(self.path(key, kind), f"{key}.{kind}", content, self._unfinished, mode)
+        return _FORMAT.header_size + len(content)
+
+    def described(self) -> Iterator[tuple[str, Description, os.stat_result]]:
+        """The compiled functions of this format, with their keys."""
+        for path, status in listed(self.entries):
+            key = os.path.basename(path).partition(".")[0]
+            if path == self.path(key) and (entry := self.read(key)) and "function" in entry.description:
+                yield key, entry.description, status
+
+    def open_the_lock_file(self) -> int:
+        mode = self._make_folders() & 0o664
+        file = os.open(f"{self.entries}/locks", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        with contextlib.suppress(OSError):  # Only its owner may.
+            os.fchmod(file, mode)
+        return file
+
+    def check_permissions(self) -> None:
+        """Raises OSError where a write is sure to fail."""
+        nearest = self._location.nearest_existing()
+        if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
+            cause = errno.EACCES if os.path.isdir(nearest) else errno.ENOTDIR
+            raise OSError(cause, os.strerror(cause))
 
     def try_a_write(self) -> None:
         key = "0" * 64
@@ -80,9 +114,9 @@ class Store:
     def _make_folders(self) -> int:
         """Returns the top folder's mode. All below it gets that mode, so a team need only open it to its group."""
         if not os.path.isdir(self._unfinished):
-            for folder in (self._base, self.folder, self.entries, self._unfinished):
+            for folder in (self._location.base, self._location.path, self.entries, self._unfinished):
                 os.makedirs(folder, 0o700, exist_ok=True)
-        top = os.stat(self.folder)
+        top = os.stat(self._location.path)
         for folder in (self.entries, self._unfinished):
             status = os.stat(folder)
             with contextlib.suppress(OSError):  # Only its owner may.
@@ -92,16 +126,16 @@ class Store:
                     os.chmod(folder, stat.S_IMODE(top.st_mode))
         return top.st_mode
 
-    def account_for(self, size: int, limit: int) -> None:
-        """Adds to the running total. The entries are listed only when that is out of date or over the limit."""
+    def account_for(self, key: str, size: int, limit: int) -> None:
+        """Adds to the running total. The entries are listed when that is out of date or over the limit, or by lot."""
         remove([path for path, status in listed(self._unfinished) if _is_abandoned(path, status)])
-        top = os.stat(self.folder)
+        top = os.stat(self._location.path)
         # Other formats do not add to our total. What they put in the top folder changes its time, and we recount.
-        usage = Usage(self._usage_file, top.st_mtime_ns, top.st_mode & 0o664)
-        total = usage.add(size + _FORMAT.header_size)
-        if total is None or total > limit:
-            with usage.recounting():
-                usage.add(self.trim(limit))
+        usage = Usage(f"{self.entries}/usage", top.st_mtime_ns, top.st_mode & 0o664)
+        total = usage.add(size)
+        is_drawn = int(key[-8:], 16) / 2**32 * limit * _RECOUNTED_EVERY < size
+        if total is None or total > limit or is_drawn:
+            usage.set(self.trim(limit))
 
     def files(self) -> list[File]:
         """Ours alone, of any format version, least recently used first."""
@@ -110,10 +144,10 @@ class Store:
 
     def _folders_of_all_formats(self) -> set[str]:
         """The top folder, each `v<number>` in it, and the `unfinished` in each of those."""
-        versions = {self.entries}
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.folder) as found:
+        top, versions = self._location.path, {self.entries}
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(top) as found:
             versions |= {each.path for each in found if re.fullmatch(r"v\d+", each.name) and not each.is_symlink()}
-        return {self.folder, *versions, *(os.path.join(version, "unfinished") for version in versions)}
+        return {top, *versions, *(os.path.join(version, "unfinished") for version in versions)}
 
     def trim(self, limit: int) -> int:
         """Returns the size of what is left."""
@@ -127,7 +161,7 @@ class Store:
         return size
 
     def clear(self) -> None:
-        remove([*(path for path, _ in self.files()), self._usage_file])
+        remove([*(path for path, _ in self.files()), f"{self.entries}/usage", f"{self.entries}/locks"])
 
 
 def _is_abandoned(path: str, status: os.stat_result) -> bool:

@@ -1,46 +1,36 @@
 """How full a cache is, without listing it and without a lock.
 
-The count is the length of a file, to which each writer appends a byte for each KiB. Removals are not subtracted, so
-it errs high until the next recount. The file begins with a stamp that the caller chooses. If that
-has changed, the count is out of date.
+A small file holds a stamp that the caller chooses and a running total. Removals are not subtracted, and writers that
+meet may lose each other's additions, so the total is only a hint of when to count again.
 """
 
 import contextlib
 import os
-from collections.abc import Iterator
-
-_UNIT = 1024
-_STAMP_BYTES = 24
 
 
 class Usage:
     def __init__(self, path: str, stamp: int, mode: int) -> None:
-        self._path = path
-        self._stamp = b"%023d\n" % stamp
-        self._mode = mode
-
-    @contextlib.contextmanager
-    def _opened(self, flags: int = 0) -> Iterator[int]:
-        file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | flags, 0o600)
-        try:
-            with contextlib.suppress(OSError):  # Only its owner may.
-                os.fchmod(file, self._mode)
-            yield file
-        finally:
-            os.close(file)
+        self._path, self._stamp, self._mode = path, b"%023d " % stamp, mode
 
     def add(self, size: int) -> int | None:
-        """Returns the total, or None where the entries must be counted again."""
-        with self._opened(os.O_APPEND) as file:
-            os.write(file, bytes(-(-size // _UNIT)))
-            if os.pread(file, _STAMP_BYTES, 0) != self._stamp:
-                return None
-            return (os.fstat(file).st_size - _STAMP_BYTES) * _UNIT
+        """Returns the total, or None where the stamp has changed or the file is damaged."""
+        with contextlib.suppress(OSError, ValueError), open(self._path, "r+b", 0, opener=_not_through_a_link) as file:
+            content = file.read(64)
+            if content.startswith(self._stamp):
+                total = int(content[len(self._stamp) :]) + size
+                os.pwrite(file.fileno(), self._text(total), 0)
+                return total
+        return None
 
-    @contextlib.contextmanager
-    def recounting(self) -> Iterator[None]:
-        """What others add meanwhile is kept. The stamp comes last, so a killed recount counts for nothing."""
-        with self._opened(os.O_TRUNC) as file:
-            os.ftruncate(file, _STAMP_BYTES)
-            yield
-            os.pwrite(file, self._stamp, 0)
+    def set(self, total: int) -> None:
+        with open(self._path, "wb", 0, opener=_not_through_a_link) as file:
+            with contextlib.suppress(OSError):  # Only its owner may.
+                os.fchmod(file.fileno(), self._mode)
+            file.write(self._text(total))
+
+    def _text(self, total: int) -> bytes:
+        return self._stamp + b"%020d\n" % total
+
+
+def _not_through_a_link(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o600)

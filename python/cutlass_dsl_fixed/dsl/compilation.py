@@ -5,6 +5,7 @@ Upstream's own frames lie between our wrappers, so they find it through one cont
 
 import contextlib
 import inspect
+import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from types import FunctionType, MethodType
@@ -19,6 +20,7 @@ class Compilation:
 
     def __init__(self, function: Any = None, keywords: dict[str, Any] | None = None, compiler: Any = None) -> None:
         self.function = function
+        self.started = time.perf_counter()
         self.keywords = {} if keywords is None else keywords
         self.compiler = compiler  # `cute.compile` itself, which holds options. None for a call.
         self.dsl: Any = None  # This and the next two are filled in before the trace starts.
@@ -26,7 +28,7 @@ class Compilation:
         self.options: Any = None
         self.trace: Trace | None = None  # Until the passes over the traced program run.
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
-        self.cache: Any = None  # A CachedCompile, if the cache, its log or a shard's store is asked for.
+        self.cache: Any = None  # A CachedCompile. A call has one only if the DSL's memory lacks the function.
         self.returns_a_value = False  # The traced function does, which no compiled one can.
         self.result: Any = None
         # By kind, such as "environment" or "gpu", and name. What an inner compile reads, the outer depends on.

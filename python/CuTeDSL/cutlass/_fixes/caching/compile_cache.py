@@ -1,7 +1,7 @@
 """Every process of every job compiles the same kernels again.
 
-A disk cache for `cute.compile`. This file has the places where it meets a compile. The work is in
-cutlass_dsl_fixed.cache, most of which is imported only once the cache is on.
+A disk cache for compiles. This file has the places where it meets a compile. The work is in
+cutlass_dsl_fixed.cache, most of which is imported only at the first compile.
 
 A hit replaces the compiler's passes and the making of host code, and a direct hit the trace as well. The DSL then
 builds its usual object from the live arguments, so calls, headers and exports need nothing from the cache.
@@ -9,7 +9,6 @@ builds its usual object from the live arguments, so calls, headers and exports n
 
 import contextlib
 import functools
-import time
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -17,13 +16,12 @@ from typing import TYPE_CHECKING, Any
 from cutlass_dsl_fixed import cache
 from cutlass_dsl_fixed.cache import dsl_snapshot, settings, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
-from cutlass_dsl_fixed.cache.passes import also_in
+from cutlass_dsl_fixed.cache.on_miss import Refusal
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.compilation import Compilation
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
-from cutlass_dsl_fixed.util.settings import setting
 
 UPSTREAM_REPORT = 3398
 
@@ -42,23 +40,43 @@ def _current() -> "CachedCompile | None":
 
 @step(targets.COMPILE)
 def open_the_cache(compilation: Compilation) -> Iterator[None]:
-    started = time.perf_counter()
-    if setting(settings.SWITCH) or setting(settings.LOG_VARIABLE) or also_in.get() is not None:
-        with tolerated():
-            from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
+    with tolerated():
+        from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
 
-            compilation.cache = CachedCompile(compilation.function, compilation.keywords, started)
+        compilation.cache = CachedCompile(compilation.function, compilation.keywords, compilation.started)
     if (cached := compilation.cache) is None:
         yield
         return
-    has_failed = True
+
+    def close(error: BaseException | None) -> None:
+        with tolerated():
+            cached.close(error, is_a_call=compilation.compiler is None)
+
     try:
         yield
         cached.finish(compilation.result)
-        has_failed = False
-    finally:
-        with tolerated():
-            cached.close(has_failed=has_failed)
+    except BaseException as error:
+        close(error)
+        if isinstance(error, Refusal):
+            raise cache.CacheMissError(*error.args) from None
+        raise
+    close(None)
+
+
+@wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_cache")
+def compile_through_the_cache(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """A call of a `@cute.jit` function opens the cache only here, so a repeated one pays nothing for it."""
+    compilation = compilations.current()
+    if compilation is None or len(args) < 6:
+        return original(self, *args, **kwargs)
+    signature, no_cache = args[4:6]
+    with contextlib.ExitStack() as opened:
+        if compilation.cache is None and compilation.compiler is None:
+            compilation.keywords["no_cache"] = no_cache
+            opened.enter_context(open_the_cache(compilation))
+        if compilation.cache:
+            compilation.cache.begin_to_compile(self, signature, kwargs.get("full_args"), kwargs.get("full_kwargs"))
+        return original(self, *args, **kwargs)
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.run_preprocessor")
@@ -126,7 +144,7 @@ def cache_the_objects_of_tvm_ffi(provider: ModuleType) -> Iterator[None]:
 @on_import(*(f"cutlass{name}" for name in _PACKAGES_THAT_TRACE))
 @on_import(*(f"cutlass.experimental{name}" for name in _EXPERIMENTAL), since="4.7.0")
 def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
-    """With the cache off too, since the program may turn it on later."""
+    """At every level, since the program may choose `direct` later."""
     with dsl_snapshot.taken_after_the_import(package):
         yield
     if package.__name__ == "cutlass":
