@@ -27,7 +27,7 @@ class CachedCompile:
     def __init__(self, function: Any, keywords: dict[str, Any], started: float) -> None:
         """started: by `time.perf_counter`."""
         named = function if hasattr(function, "__qualname__") else type(function)
-        folders, why_not = _open_folders(keywords)
+        folders, why_not = open_folders(keywords)
         level = settings.level() if folders else settings.OFF
         self.request = Request(str(named.__qualname__).replace(" ", "_"), dict(keywords), level)
         self.entries = Entries(folders)
@@ -226,7 +226,7 @@ class CachedCompile:
             self._note("no host code for this CPU")
 
 
-def _open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]:
+def open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]:
     """The folders to search, or why there are none."""
     try:
         if not settings.is_on():

@@ -60,7 +60,7 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
         "variables": " ".join(map(shlex.quote, compiler_variables())),
         "files": digest_of(files[path] for path in linked + named),
         "flavour": f"cu{flavour_of(loaded_compiler())}",
-        "release": _release(),
+        "release": release(),
         "compiler": compiler.hex(),
         "package": __version__,
     }
@@ -68,7 +68,7 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
 
 
 @functools.cache
-def _release() -> str:
+def release() -> str:
     return str(Installation.imported().release)
 
 

@@ -67,6 +67,8 @@ def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: A
 @joins(targets.PREPROCESS)
 def preprocess(self: Any, func_name: str, function_pointer: Any, *, original: Original) -> Any:
     """Rewrites one function's source, so that its branches and loops can be traced."""
+    if compile_cache.load_the_preprocessed_code(self, function_pointer):
+        return []
     transform = unindented_lines.parse_indented_source(original) or original
     with decorator_names.accept_any_spelling(self, function_pointer):
         return transform(self, func_name, function_pointer)

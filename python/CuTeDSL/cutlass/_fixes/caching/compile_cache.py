@@ -9,17 +9,19 @@ builds its usual object from the live arguments, so calls, headers and exports n
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed import cache
-from cutlass_dsl_fixed.cache import dsl_snapshot, settings, sources
+from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, settings, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.on_miss import Refusal
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
@@ -27,6 +29,7 @@ UPSTREAM_REPORT = 3398
 
 if TYPE_CHECKING:
     from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
+    from cutlass_dsl_fixed.cache.preprocessed import Preprocessing
 
 is_in_use = cache.is_in_use
 
@@ -88,7 +91,49 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
         if cached and is_the_one_to_compile and cached.defer_the_preprocessor(self):
             return None
         sources.remember(original_function)
-    return original(self, original_function)
+    with _keep_the_preprocessed_code(self):
+        return original(self, original_function)
+
+
+def _keep_the_preprocessed_code(dsl: Any) -> contextlib.AbstractContextManager[None]:
+    with tolerated():
+        from cutlass_dsl_fixed.cache import cached_compile, entries, preprocessed
+
+        found = cached.entries if (cached := _current()) else entries.Entries(cached_compile.open_folders({})[0])
+        return preprocessed.around_the_preprocessor(dsl, found)
+    return contextlib.nullcontext()
+
+
+def _preprocessing() -> "Preprocessing | None":
+    module = sys.modules.get("cutlass_dsl_fixed.cache.preprocessed")
+    return module.current() if module else None
+
+
+@step(targets.PREPROCESS)
+def load_the_preprocessed_code(preprocessor: Any, function: Any) -> bool:
+    """Returns whether there is nothing to rewrite, since `run_the_stored_code` has the result."""
+    with tolerated():
+        return bool((preprocessing := _preprocessing()) and preprocessing.load(preprocessor, function))
+    return False
+
+
+@wraps(f"{PREPROCESSOR}:DSLPreprocessor._inject_default_arg_values")
+def note_the_names_of_defaults(self: Any, function: Any, names: Any, *, original: Original) -> None:
+    if preprocessing := _preprocessing():
+        preprocessing.note_the_defaults(names)
+    original(self, function, names)
+
+
+@wraps(f"{PREPROCESSOR}:DSLPreprocessor.exec")
+def run_the_stored_code(self: Any, name: str, function: Any, code: Any, scope: Any, *, original: Original) -> Any:
+    preprocessing = _preprocessing()
+    return original(self, name, function, preprocessing.code_to_run(code) if preprocessing else code, scope)
+
+
+@on_import(PREPROCESSOR)
+def note_what_the_preprocessor_defines(module: ModuleType) -> Iterator[None]:
+    yield
+    preprocessor_snapshot.take(module)
 
 
 @step(targets.TRACE)

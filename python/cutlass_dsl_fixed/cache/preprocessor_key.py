@@ -1,0 +1,72 @@
+"""All that the output of the DSL's preprocessor depends on, but for the globals that it looks up."""
+
+import functools
+import importlib.util
+import inspect
+import linecache
+import os
+import sys
+from types import FunctionType
+from typing import Any
+
+from .. import __version__
+from ..dsl import rewriting, source_code
+from ..overlay.hook import current_plan
+from . import preprocessor_snapshot
+from .key import digest_of, file_digest, release
+
+# Modules whose patches to the preprocessor are known to depend on nothing but their own text.
+_PURE_PATCHES = ("quack.dsl.mixed_constexpr_if",)
+
+
+def key_of(preprocessor: Any, function: Any) -> str | None:
+    """None where the output must be made anew. Call it where the preprocessor would read the source."""
+    plan, patches = current_plan(), _patches(preprocessor)
+    if not plan or patches is None or type(function) is not FunctionType or hasattr(function, "__wrapped__"):
+        return None
+    fixes = [fix.module for fix in plan.in_effect()]
+    joining = sys.modules["cutlass._fixes.compile"]
+    tools = _digest_of_the_code(sys.modules[rewriting.PREPROCESSOR], rewriting, source_code, joining, *fixes)
+    file, code = inspect.getsourcefile(function), function.__code__
+    if not (tools and file):
+        return None
+    linecache.checkcache(file)
+    if not (lines := linecache.getlines(file, function.__globals__)):
+        return None
+    place = file, code.co_firstlineno, code.co_name, function.__name__, code.co_freevars
+    python = importlib.util.MAGIC_NUMBER, sys.version, sys.flags.optimize, sorted(sys._xoptions)
+    settings = preprocessor.client_module_name, release(), __version__, tools, patches
+    return digest_of([_digest_of_a_text(tuple(lines)), ascii((place, python, settings)).encode()])
+
+
+def _patches(preprocessor: Any) -> list[tuple[str, str, str]] | None:
+    """What other libraries have changed in the preprocessor. None if that could do anything."""
+    if type(preprocessor) is not sys.modules[rewriting.PREPROCESSOR].DSLPreprocessor:  # As for PyIR.
+        return None
+    if any(map(callable, vars(preprocessor).values())):
+        return None
+    found = []
+    for name, value in preprocessor_snapshot.changes():
+        module = value.__globals__.get("__name__") if type(value) is FunctionType else None
+        if module not in _PURE_PATCHES or not (text := _digest_of_the_code(sys.modules[module])):
+            return None
+        # What it calls in turn must be the function that it replaced, and not a third library's.
+        inner = [cell.cell_contents for cell in value.__closure__ or ()]
+        if not all(map(preprocessor_snapshot.holds, inner)):
+            return None
+        found.append((name, value.__code__.co_name, text))
+    return found
+
+
+@functools.cache
+def _digest_of_the_code(*modules: Any) -> str | None:
+    """None if a file has been replaced since the import, as by an upgrade, so that it is not the code that runs."""
+    files = [module.__file__ for module in modules]
+    if any(os.stat(file).st_mtime > preprocessor_snapshot.taken_at for file in files):
+        return None
+    return digest_of(map(file_digest, files))
+
+
+@functools.lru_cache(maxsize=16)
+def _digest_of_a_text(lines: tuple[str, ...]) -> bytes:
+    return digest_of(["".join(lines).encode(errors="surrogatepass")]).encode()

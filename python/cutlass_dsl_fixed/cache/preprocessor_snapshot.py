@@ -1,0 +1,28 @@
+"""The preprocessor's module and classes as they were imported, by which to find other libraries' patches."""
+
+import time
+from collections.abc import Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+taken_at = time.time()
+_namespaces: list[tuple[Mapping[str, Any], dict[str, Any]]] = []  # Each with its copy.
+
+
+def take(module: ModuleType) -> None:
+    classes = [each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__]
+    _namespaces[:] = [(vars(owner), dict(vars(owner))) for owner in (module, *classes)]
+
+
+def changes() -> Iterator[tuple[str, Any]]:
+    for live, copy in _namespaces:
+        if live != copy:
+            for name in sorted({*live, *copy}):
+                value = live.get(name)
+                # Nothing reaches a new name, unless the base class has it or looks for it.
+                if value is not copy.get(name) and (name in copy or name.startswith(("visit", "generic_visit"))):
+                    yield name, value
+
+
+def holds(value: Any) -> bool:
+    return any(value is each for _, copy in _namespaces for each in copy.values())
