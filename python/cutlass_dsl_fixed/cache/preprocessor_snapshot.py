@@ -17,12 +17,12 @@ def take(module: ModuleType) -> None:
 def changes() -> Iterator[tuple[str, Any]]:
     for live, copy in _namespaces:
         if live != copy:
-            for name in sorted({*live, *copy}):
-                value = live.get(name)
+            differing = [name for name, value in live.items() if value is not copy.get(name)]
+            for name in sorted([*differing, *(copy.keys() - live.keys())]):
                 # Nothing reaches a new name, unless the base class has it or looks for it.
-                if value is not copy.get(name) and (name in copy or name.startswith(("visit", "generic_visit"))):
-                    yield name, value
+                if name in copy or name.startswith(("visit", "generic_visit")):
+                    yield name, live.get(name)
 
 
 def holds(value: Any) -> bool:
-    return any(value is each for _, copy in _namespaces for each in copy.values())
+    return any(id(value) in map(id, copy.values()) for _, copy in reversed(_namespaces))

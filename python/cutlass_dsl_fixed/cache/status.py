@@ -17,7 +17,7 @@ class Status(NamedTuple):
     def summary(self) -> str:
         level = f"{self.level} by default" if self.is_default else self.level
         if self.level == settings.OFF:
-            return level
+            return f"{level}: {self.problems[0]}" if self.problems else level
         return f"{level}, in {self.folder}" if self.is_saving else f"{level}, but {self.problems[0]}"
 
 

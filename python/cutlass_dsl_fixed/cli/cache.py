@@ -1,12 +1,19 @@
 """`cutlass-dsl-fixed cache`."""
 
+import datetime
+import json
+from typing import Any
+
 import click
 
 from ..cache import settings
 from ..cache.folders import fault_of
+from ..cache.status import status
 from ..cache.store import Store
 from ..util.whole_files import UNFINISHED_SUFFIX
 from .messages import as_messages
+
+LIST_FORMAT = 1
 
 
 @click.group()
@@ -20,14 +27,57 @@ def info() -> None:
     store = Store()
     with as_messages(settings.CacheSettingError, OSError):
         files = store.files()
-        state = settings.level() if settings.is_on() else f"off; {settings.SWITCH}=1 turns it on"
+        state = status()
         click.echo(f"folder   {store.folder}")
-        click.echo(f"state    {store.refusal() or state}")
+        click.echo(f"state    {state.summary()}")
         click.echo(f"entries  {sum(not path.endswith(UNFINISHED_SUFFIX) for path, _ in files)}")
-        used = sum(status.st_size for _, status in files)
+        used = sum(each.st_size for _, each in files)
         click.echo(f"size     {used / 2**20:.1f} MiB of {settings.size_limit() / 2**20:.1f} MiB")
         for layer in map(Store, settings.layers()):
             click.echo(f"layer    {fault_of(layer) or layer.folder}")
+
+
+@cache.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, which also has all the parts of each key.")
+def list_entries(as_json: bool) -> None:
+    """Show each compiled function in the cache and its layers, the most recently used first."""
+    own = Store()
+    stores = [] if own.fault(may_create=False) else [own]
+    for layer in map(Store, settings.layers()):
+        if fault := fault_of(layer):
+            click.echo(fault, err=True)
+        else:
+            stores.append(layer)
+    with as_messages(OSError):
+        rows = {store: _rows(store, is_a_layer=store is not own) for store in stores}
+    if as_json:
+        entries = [row for each in rows.values() for row in each]
+        click.echo(json.dumps({"format": LIST_FORMAT, "entries": entries}, indent=2))
+        return
+    for store, each in rows.items():
+        click.echo(f"{len(each)} in {'' if store is own else 'the layer '}{store.folder}")
+        for row in each:
+            day, size = row["last_use"][:10], f"{row['size'] / 1024:.0f} KiB"
+            call = f"{row['function']}({row['arguments']})"
+            click.echo(f"  {day}  {size:>9}  {row['arch'] or '-':7}  {row['flavour']}  {call}")
+
+
+def _rows(store: Store, *, is_a_layer: bool) -> list[dict[str, Any]]:
+    return [
+        {
+            "function": description["function"],
+            "arguments": description["arguments"],
+            "arch": description["parts"]["arch"],
+            "flavour": description["parts"]["flavour"],
+            "size": file.st_size,
+            "last_use": datetime.datetime.fromtimestamp(int(file.st_mtime), datetime.timezone.utc).isoformat(),
+            "folder": store.folder,
+            "layer": is_a_layer,
+            "key": key,
+            "parts": description["parts"],
+        }
+        for key, description, file in sorted(store.described(), key=lambda each: -each[2].st_mtime)
+    ]
 
 
 @cache.command()
