@@ -8,7 +8,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from measuring import HERE, ROWS, compare, in_turns, pythons, real_kernels, run, spread
+from measuring import HERE, ROWS, compare, compare_the_fastest, in_turns, pythons, real_kernels, run, spread
 
 OWN_FOLDERS = ("QUACK_CACHE_DIR", "FLASH_ATTENTION_CUTE_DSL_CACHE_DIR", "FLASHINFER_WORKSPACE_BASE")
 OWN_CACHES_ON = {
@@ -72,6 +72,24 @@ def compiles(name, options, folder, stock, ours):
         compare(f"{name}: export_to_c", *(column(side, "export") for side in misses))
 
 
+def by_default(name, options, folder, stock, ours):
+    """The traced level with the libraries' own caches off: the least CPU time of each mode over the rounds."""
+    row, seconds = ROWS["flash-forward" if name == "ranks" else name], collections.defaultdict(list)
+    variables = real_kernels.settings(row.arch) | {"MEASURE_CPU_TIME": 1}
+    for number in range(options.rounds):
+        scratch = tempfile.mkdtemp(dir=folder)
+        cold = [("stock", stock), ("miss", ours)][:: -1 if number % 2 else 1]
+        for mode, python in cold if name == "ranks" else [*cold, ("hit", ours)]:
+            log = Path(scratch, f"{mode}.log")
+            places = {"XDG_CACHE_HOME": scratch, "CUTLASS_DSL_FIXED_CACHE_LOG": log}
+            seconds[mode].append(workload(python, name, options.checkout, **variables, **places)["compile"])
+            words = [line.split()[0] for line in log.read_text().splitlines()] if python == ours else [mode]
+            if (words.count("miss") != 1) if name == "ranks" else ({*words} != {mode}):
+                sys.exit(f"{name} was not the '{mode}' that it should be:\n{log.read_text()}")
+    for mode in filter(seconds.__contains__, ["hit", "miss"]):
+        compare_the_fastest(f"{name}: {mode}", seconds["stock"], seconds[mode])
+
+
 def can_run(name, checkout):
     return bool(find_spec(ROWS[name].package)) if ROWS[name].package else name == "example" or bool(checkout)
 
@@ -79,9 +97,12 @@ def can_run(name, checkout):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", nargs="?", default="", help="of NVIDIA/cutlass, for its GEMM and attention")
-    parser.add_argument("--rows", nargs="+", choices=["start-up", *ROWS], help="the default is all that can run")
+    parser.add_argument(
+        "--rows", nargs="+", choices=["start-up", "ranks", *ROWS], help="the default is all that can run"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--direct-only", action="store_true", help="leave out the traced level")
+    parser.add_argument("--default", action="store_true", help="measure only the default level, in CPU time")
     parser.add_argument("--launch", action="store_true", help="measure only the launch of a kernel, on a GPU")
     options = parser.parse_args()
     with pythons() as (folder, stock, ours):
@@ -93,6 +114,8 @@ def main():
         for name in options.rows or ["start-up", *(name for name in ROWS if can_run(name, options.checkout))]:
             if name == "start-up":
                 start_up(stock, ours, options.rounds)
+            elif options.default or name == "ranks":
+                by_default(name, options, folder, stock, ours)
             else:
                 compiles(name, options, folder, stock, ours)
 

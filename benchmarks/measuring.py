@@ -20,7 +20,7 @@ real_kernels = importlib.import_module("real_kernels")
 class Row(NamedTuple):
     arch: str
     package: str = ""  # The library, for a kernel that is no example.
-    function: str = ""  # Of real_kernels.
+    function: str = ""  # Of real_kernels, or of workload.py.
     own_cache: str = ""  # The library's function that loads from its own cache.
 
 
@@ -33,6 +33,7 @@ ROWS = {
     "gemm-tvm-ffi": Row("sm_90a"),
     "flash-forward": Row("sm_90a", "flash_attn", "flash_forward", _FLASH_CACHE),
     "flash-backward": Row("sm_90a", "flash_attn", "flash_backward", _FLASH_CACHE),
+    "quack-gemm": Row("sm_90a", "quack", "quack_gemm"),
     "quack-softmax": Row("sm_90a", "quack", "quack_softmax", "quack.softmax:Softmax.compile"),
     "flashinfer-rmsnorm": Row("sm_90a", "flashinfer", "flashinfer_stored_rmsnorm", _FLASHINFER_CACHE),
     "cudnn-rmsnorm": Row("sm_100a", "cudnn", "cudnn_rmsnorm"),
@@ -78,6 +79,12 @@ def in_turns(rounds, *measurements):
 def spread(values, form):
     low, middle, high = statistics.quantiles(values, n=4, method="inclusive") if values[1:] else values * 3
     return f"{middle:{form}} ({low:{form}} to {high:{form}})"
+
+
+def compare_the_fastest(label, stock, ours):
+    """For a machine that is shared, where noise only ever adds time."""
+    theirs, mine = min(stock) * 1000, min(ours) * 1000
+    print(f"{label:40} stock {theirs:9.1f} ms  ours {mine:9.1f} ms  stock/ours {theirs / mine:.2f}", flush=True)
 
 
 def compare(label, stock, ours, unit="ms", scale=1000):

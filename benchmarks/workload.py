@@ -12,6 +12,7 @@ import tempfile
 import time
 import timeit
 from pathlib import Path
+from unittest import mock
 
 import cutlass
 from cutlass import Float16, Float32, cute
@@ -19,6 +20,9 @@ from cutlass.cute.runtime import find_runtime_libraries, make_fake_stream, make_
 from measuring import ROWS, real_kernels
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+RANKS = 8
+# compare.py sets this for CPU time, which other work on the machine disturbs less.
+clock = time.process_time if os.environ.get("MEASURE_CPU_TIME") else time.perf_counter
 
 
 def tensor(dtype, contiguous, rank):
@@ -51,9 +55,9 @@ def timed(function, seconds):
     def replacement(*arguments, **keywords):
         if not seconds:
             gc.collect()  # Or the full collection that the imports have made due falls in one side's time by chance.
-        start = time.perf_counter()
+        start = clock()
         result = function(*arguments, **keywords)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
         return result
 
     return replacement
@@ -68,12 +72,23 @@ def time_calls_of(place):
     return seconds
 
 
+def quack_gemm(capability):
+    """A persistent one, which asks about the GPU."""
+    import asking_kernels
+    import torch
+    from corpus import imaginary_gpu
+
+    imaginary_gpu.install(f"sm_{capability}a")
+    with mock.patch("quack.gemm.launch_gemm"):
+        asking_kernels.quack_gemm(*(torch.empty(1, 4096, 4096, dtype=torch.bfloat16) for _ in range(3)))
+
+
 def of_a_library(row):
     """Through the library's own entry point, with its cache on or off as the variables say."""
     compiles = []
     cute.compile = timed(cute.compile, compiles)
     loads = time_calls_of(row.own_cache) if row.own_cache else []
-    getattr(real_kernels, row.function)(real_kernels.capability_of(row.arch))
+    (globals().get(row.function) or getattr(real_kernels, row.function))(real_kernels.capability_of(row.arch))
     return {"compile": sum(compiles), "own cache": None if compiles else sum(loads)}
 
 
@@ -108,7 +123,25 @@ def launch():
     return {"launch": min(timeit.repeat(lambda: compiled(pointer), number=500, repeat=200)) / 500}
 
 
+def of_ranks():
+    """The CPU time of their compiles together. They are forked after the imports, and so start at once."""
+    importlib.import_module("flash_attn.cute")
+    importlib.import_module("torch._subclasses.fake_tensor")
+    reader, writer = os.pipe()
+    for _ in range(RANKS):
+        if not os.fork():
+            os.write(writer, b"%f " % of_a_library(ROWS["flash-forward"])["compile"])
+            os._exit(0)
+    os.close(writer)
+    with open(reader) as times:
+        seconds = [*map(float, times.read().split())]
+    assert len(seconds) == RANKS
+    return {"compile": sum(seconds)}
+
+
 def measure(name, checkout=""):
+    if name == "ranks":
+        return of_ranks()
     if name == "launch":
         return launch()
     return of_a_library(ROWS[name]) if ROWS[name].function else of_an_example(name, checkout)

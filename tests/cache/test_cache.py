@@ -133,10 +133,10 @@ def test_the_compilers_bytes_are_in_the_key(copy_of_venv):
 @pytest.mark.full
 def test_switches():
     fresh(compile_once)
-    for variables in ({"CUTE_DSL_NO_CACHE": 1}, {"CUTE_DSL_DISABLE_FILE_CACHING": 1}, {"CUTLASS_DSL_FIXED_CACHE": ""}):
+    for variables in ({"CUTE_DSL_NO_CACHE": 1}, {"CUTE_DSL_DISABLE_FILE_CACHING": 1}, {"CUTLASS_DSL_FIXED_CACHE": 0}):
         assert fresh(compile_once, **variables).value[0] == 1
     assert fresh(compile_once, {"no_cache": True}).value[0] == 1
-    os.chmod("cache", 0o777)
+    os.chmod("cache/cutlass-dsl-fixed", 0o777)
     refused = fresh(compile_once)
     assert (refused.value[0], refused.stderr.count("any user can write")) == (1, 1)
 
@@ -165,7 +165,7 @@ def test_racing_writers_and_then_damage_to_each_kind():
         list(pool.map(lambda _: logged_calls(CUTLASS_DSL_FIXED_CACHE_LOG="log"), range(3)))
     assert re.fullmatch(r"((direct|hit|miss) host_only \d+\.\dms.*\n){6}", Path("log").read_text())
     lines = {
-        "module": "miss traced, as its entry is gone; no entry for the traced program",
+        "module": "miss traced, as its entry is gone; its entry is gone",
         "host": "direct no host code for this CPU",
         "direct": "hit traced, as these inputs are new",
     }

@@ -4,6 +4,7 @@ import hashlib
 import os
 import signal
 import stat
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -16,6 +17,7 @@ from cutlass_dsl_fixed.aot.parts import Parts
 from cutlass_dsl_fixed.cache import problems
 from cutlass_dsl_fixed.cache.folders import Folders
 from cutlass_dsl_fixed.cache.settings import CacheSettingError, size_limit
+from cutlass_dsl_fixed.cache.status import status
 from cutlass_dsl_fixed.cache.store import HOST, MODULE, RECORD, Store
 from harness import cli, contents
 
@@ -36,14 +38,18 @@ def put_in_format_1(key, payload):
     return path
 
 
+def key_of(number):
+    return hashlib.sha256(b"%d" % number).hexdigest()
+
+
 def size_on_disk():
-    return sum(status.st_size for _, status in Store().files())
+    return sum(file.st_size for _, file in Store().files())
 
 
 @given(st.sampled_from(KINDS), st.binary(max_size=40), st.integers(0, 200), st.integers(0, 255))
 def test_a_damaged_entry_is_a_miss(kind, payload, position, flipped_bits):
     Store().put(A, payload, kind)
-    assert Store().get(A, kind) == payload
+    assert Store().get(A, kind).payload == payload
     content = bytearray(entry(A, kind).read_bytes())
     position %= len(content)
     content[position] ^= flipped_bits
@@ -51,15 +57,24 @@ def test_a_damaged_entry_is_a_miss(kind, payload, position, flipped_bits):
     assert Store().get(A, kind) is None
 
 
-def test_entries_and_parts_are_in_format_2():
-    Store().put(A, b"code")
+def test_entries_are_in_format_3_and_parts_in_format_2():
+    Store().put(A, b"code", description={"function": "f"})
     Parts(Path("out"), "demo", is_writable=True).put(A, b"code")
-    for path, noun, label in [
-        (Path(Store().folder, f"v2/{A}.v2.module"), "cache", f"{A}.module"),
-        (Path(f"out/demo.parts/{A}.part"), "part", A),
+    for path, first_line, label, content in [
+        (Path(Store().folder, f"v3/{A}.v3.module"), "cache 3", f"{A}.module", b'{"function": "f"}\ncode'),
+        (Path(f"out/demo.parts/{A}.part"), "part 2", A, b"code"),
     ]:
-        checksum = hashlib.sha256(f"{label}code".encode()).digest()
-        assert path.read_bytes() == f"cutlass-dsl-fixed {noun} 2\n".encode() + checksum + b"code"
+        checksum = hashlib.sha256(label.encode() + content).digest()
+        assert path.read_bytes() == f"cutlass-dsl-fixed {first_line}\n".encode() + checksum + content
+
+
+def test_an_entry_of_format_2_never_hits_and_is_cleared():
+    path = Path(Store().folder, f"v2/{A}.v2.module")
+    path.parent.mkdir(parents=True)
+    path.write_bytes(b"cutlass-dsl-fixed cache 2\n" + hashlib.sha256(f"{A}.modulecode".encode()).digest() + b"code")
+    assert (Store().get(A), size_on_disk()) == (None, path.stat().st_size)
+    Store().clear()
+    assert not path.exists()
 
 
 @pytest.mark.parametrize("other", [(B, MODULE), (A, HOST)])
@@ -79,7 +94,7 @@ def test_a_killed_writer_leaves_no_entry_and_its_file_goes_in_time(kind):
     (unfinished,) = Path(Store().folder).rglob("*.tmp")
     assert Folders().get(A, kind) is None
     Folders().put(A, kind, b"code")
-    assert (Folders().get(A, kind), unfinished.exists()) == (b"code", True)
+    assert (Folders().get(A, kind).payload, unfinished.exists()) == (b"code", True)
     os.utime(unfinished, (0, 0))
     Folders().put(B, kind, b"")
     assert not unfinished.exists()
@@ -88,9 +103,9 @@ def test_a_killed_writer_leaves_no_entry_and_its_file_goes_in_time(kind):
 def _write_and_read(writer):
     folders, wrong = Folders(), []
     for number in range(60):
-        key, kind = f"{number * writer % 50:064x}", KINDS[number % 3]
+        key, kind = key_of(number * writer % 50), KINDS[number % 3]
         folders.put(key, kind, key.encode() * 40)
-        wrong += {folders.get(key, kind)} - {None, key.encode() * 40}
+        wrong += {entry.payload for entry in folders.all(key, kind)} - {key.encode() * 40}
     return wrong
 
 
@@ -115,6 +130,25 @@ def test_the_least_recently_used_goes_first_whatever_its_format(monkeypatch):
     assert {Path(path) for path, _ in Store().files()} == {entry(A, RECORD), entry(B, HOST), entry(C)}
 
 
+def test_the_limit_holds_where_every_addition_to_the_total_is_lost(monkeypatch):
+    """As writers on several machines can lose them."""
+    monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_SIZE", "1M")
+    monkeypatch.setattr("cutlass_dsl_fixed.cache.usage.Usage.add", lambda self, size: 0)
+    folders = Folders()
+    for number in range(400):
+        folders.put(key_of(number), MODULE, bytes(5000))
+    assert 2**19 < size_on_disk() <= 2**20
+
+
+def test_a_use_is_marked_once_a_day():
+    Store().put(A, b"code")
+    for hours, is_marked in ((2, False), (25, True)):
+        then = int(time.time()) - hours * 3600
+        os.utime(entry(A), (then, then))
+        Store().get(A)
+        assert (entry(A).stat().st_mtime > then) == is_marked
+
+
 def test_a_miss_does_not_list_the_entries(monkeypatch):
     Folders().put(A, MODULE, b"code")
     listed, scandir = [], os.scandir
@@ -134,19 +168,65 @@ def test_layers_are_searched_in_order_and_never_written(monkeypatch):
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_LAYERS", ' "first layer/": ~/second:')
     folders = Folders()
     folders.put(C, MODULE, b"own")
-    assert [folders.get(key, MODULE) for key in (A, B, C)] == [b"first layer", b"second", b"own"]
+    assert [folders.get(key, MODULE).payload for key in (A, B, C)] == [b"first layer", b"second", b"own"]
     assert (folders.problems, contents("."), os.stat(Store("second").path(B)).st_mtime) == ([], before, 0)
 
 
 def test_what_doctor_is_told(monkeypatch):
-    monkeypatch.setenv("CUTE_DSL_CACHE_DIR", "a file/cache")
+    assert status(check=True) == ("on", True, Store().folder, True, [])
     Path("a file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("a file/cache"))
     assert problems(check=True) == []
-    monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE", "direct")
-    assert problems(check=False) == []
+    assert status().summary().startswith("on by default, but cannot write the cache")
+    monkeypatch.setenv("CUTE_DSL_CACHE_DIR", "a file/cache")
     assert "cannot write the cache" in problems(check=True)[0]
+    monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE", "0")
+    assert (problems(check=True), status().summary()) == ([], "off")
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE", "drect")
     assert "Use 0, 1, direct or verify" in problems(check=False)[0]
+
+
+def test_a_relative_xdg_cache_home_is_ignored(monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
+    assert Store().folder == os.path.abspath(".cache/cutlass-dsl-fixed")
+
+
+@pytest.fixture
+def volume(monkeypatch):
+    """As the root of a Kubernetes emptyDir."""
+    os.mkdir("volume")
+    os.chmod("volume", 0o777)
+    monkeypatch.setenv("CUTE_DSL_CACHE_DIR", "volume")
+    return Path("volume/cutlass-dsl-fixed")
+
+
+def test_a_folder_that_all_can_write_holds_a_private_one(volume):
+    Folders().put(A, MODULE, b"ours")
+    assert (Folders().get(A, MODULE).payload, stat.S_IMODE(volume.stat().st_mode)) == (b"ours", 0o700)
+    folders = Folders()
+    Store("other").put(A, b"swapped in")
+    volume.rename("moved away")
+    Path("other/cutlass-dsl-fixed").rename(volume)
+    assert folders.get(A, MODULE).payload == b"ours"
+
+
+def test_a_link_in_such_a_folder_is_refused(volume):
+    Store("other").put(A, b"")
+    volume.symlink_to(Path("other/cutlass-dsl-fixed").absolute())
+    assert (Folders().readable, "any user can write" in Folders().problems[0]) == ([], True)
+
+
+@pytest.mark.skipif(os.geteuid(), reason="needs root, to give a folder away")
+def test_another_users_folder_is_refused_there_and_by_default(volume, monkeypatch):
+    Folders().put(A, MODULE, b"")
+    os.chown(volume, 12345, -1)
+    assert (Folders().readable, "belongs to another" in Folders().problems[0]) == ([], True)
+    os.chmod("volume", 0o755)
+    assert Folders().own
+    monkeypatch.delenv("CUTE_DSL_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("volume"))
+    assert "belongs to another user" in status().summary()
 
 
 def test_private_until_the_folder_is_opened_to_a_group():

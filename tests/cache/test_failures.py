@@ -10,6 +10,11 @@ STEPS = [
     "folders.Store.put",
     "folders.Store.account_for",
     "pass_results.traced_key",
+    "descriptions.why_it_missed",
+    "descriptions.remember",
+    "descriptions.of_the_arguments",
+    "preprocessed.key_of",
+    "preprocessed.Preprocessing.store",
     "host_code.host_cpu",
     "host_code.code_of",
     "log.append",
@@ -36,12 +41,12 @@ def results_while_failing(level, keywords, steps):
     wrong = []
     failures = [mock.patch(f"cutlass_dsl_fixed.cache.{step}", side_effect=KeyError(step)) for step in steps]
     # An entry whose checksum is right, and whose content is not.
-    from cutlass_dsl_fixed.cache.store import Store
+    from cutlass_dsl_fixed.cache.store import Entry, Store
 
-    read = Store.read
-    for kind in ("module", "host", "direct"):
+    read, junk = Store.read, Entry(b"junk", {})
+    for kind in ("module", "host", "direct", "known", "preprocessed"):
         failures.append(
-            mock.patch.object(Store, "read", lambda *args, kind=kind: b"junk" if args[2] == kind else read(*args))
+            mock.patch.object(Store, "read", lambda *args, kind=kind: junk if args[2] == kind else read(*args))
         )
     for failure in failures:
         os.environ["CUTE_DSL_CACHE_DIR"] = tempfile.mkdtemp()
@@ -75,7 +80,7 @@ def test_host_code_is_stored_by_a_python_without_memfd_create():
 
         vars(os).pop("memfd_create", None)
         k.compile_scale()
-        return sorted(path.rpartition(".")[2] for path, _ in Store().files())
+        return sorted({path.rpartition(".")[2] for path, _ in Store().files()})
 
     done = fresh(scenario, CUTE_DSL_ARCH="sm_90a", CUTLASS_DSL_FIXED_CACHE=1)
-    assert (done.value, done.stderr) == (["host", "module"], "")
+    assert (done.value, done.stderr) == (["host", "known", "module", "preprocessed"], "")

@@ -72,15 +72,15 @@ def _before_a_crash(rescue: Callable[[], object]) -> Iterator[None]:
         for number, action in saved.items():
             _libc.sigaction(number, action, None)
 
-    @_Handler
     def handle(number: int) -> None:
         restore()
         rescue()
         _libc["raise"](number)
 
+    handler = _Handler(handle)
     try:
         for number in numbers:
-            _libc.signal(number, handle)
+            _libc.signal(number, handler)
         yield
     finally:
         restore()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..util.messages import warn_of_unwritable, warn_once
 from .settings import LAYERS_VARIABLE, is_asked_for, layers, size_limit
-from .store import Description, Entry, Store
+from .store import PREPROCESSED, Description, Entry, Store
 
 
 class Folders:
@@ -37,7 +37,7 @@ class Folders:
                 size = self.own.put(key, payload, kind, description)
                 self.own.account_for(key, size, self._limit)
             except OSError as error:
-                if is_asked_for():
+                if kind != PREPROCESSED and is_asked_for():  # A compile that hits a layer has nothing to save.
                     warn_of_unwritable(self.own.folder, error)
 
 
