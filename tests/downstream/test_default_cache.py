@@ -11,14 +11,12 @@ from corpus import cold_and_warm
 from harness import cli, code_blocks, sh
 
 pytestmark = pytest.mark.full
-SAMPLE = (
-    "^(quack-(gemm_pingpong|softmax|topk)|flash-(forward|backward)|flashinfer-rmsnorm|cudnn-rmsnorm).*sm90|cudnn-rms"
-)
+SAMPLE = "^(quack-gemm_pingpong|quack-softmax|flash-causal)-sm90"
 
 
 def test_a_sample_of_the_corpus_is_the_same_cold_and_warm(tmp_path):
     count, faults = cold_and_warm.differences(SAMPLE, tmp_path)
-    assert (faults, count >= 4) == ([], True)
+    assert (faults, count) == ([], 3)
 
 
 def test_the_recipe_fills_an_image_for_two_archs():

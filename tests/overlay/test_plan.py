@@ -47,8 +47,8 @@ def test_active_names_what_is_on():
 
         return sorted(cutlass_dsl_fixed.active())
 
-    assert set(fresh(scenario).value) == NEEDED - {"compile-cache"}
-    assert set(fresh(scenario, CUTLASS_DSL_FIXED_CACHE=1).value) == NEEDED
+    assert set(fresh(scenario, CUTLASS_DSL_FIXED_CACHE=0).value) == NEEDED - {"compile-cache"}
+    assert set(fresh(scenario).value) == NEEDED
     assert fresh(scenario, CUTLASS_DSL_FIXED=0).value == []
 
 
@@ -62,7 +62,7 @@ def test_spellings_of_disable(typed, monkeypatch):
 def test_disable_takes_dependants_along_and_an_unknown_name_warns_once_even_as_an_error():
     done = fresh(what_is_on, CUTLASS_DSL_FIXED_DISABLE="Half_Casts, sginals", PYTHONWARNINGS="error::RuntimeWarning")
     names, files = done.value
-    assert NEEDED - names == {"half-casts", "baseline-cpu", "compile-cache"}
+    assert NEEDED - names == {"half-casts", "baseline-cpu"}
     assert {"export.py", "runtime_libs.py"} <= files
     assert done.stderr.count("no such fix: sginals") == 1
 

@@ -1,8 +1,15 @@
 """The compile cache. cached_compile.py has its steps, which the fix compile-cache calls."""
 
-from .outcomes import CacheMissError, stats
 
-__all__ = ["CacheMissError", "stats"]
+class CacheMissError(RuntimeError):
+    """A function would have been compiled under CUTLASS_DSL_FIXED_CACHE_ON_MISS=error."""
+
+
+def stats() -> dict[str, dict[str, float]]:
+    """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1}, "miss": ...}."""
+    from .totals import by_outcome
+
+    return by_outcome()
 
 
 def is_in_use() -> bool:

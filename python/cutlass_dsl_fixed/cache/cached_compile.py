@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from . import descriptions, host_code, log, on_miss, outcomes, pass_results, settings
+from . import descriptions, host_code, log, on_miss, pass_results, settings, totals
 from .entries import Entries
 from .failures import warn_if_asked_for
 from .folders import Folders
@@ -210,7 +210,7 @@ class CachedCompile:
         elif not reasons and self.outcome is Outcome.BYPASS:
             reasons = ["it did not run the passes"]
         seconds = time.perf_counter() - self._started
-        outcomes.count(self.outcome, seconds)
+        totals.count(self.outcome, seconds)
         log.append(self.outcome, self.request.function_name, seconds, "; ".join(reasons))
 
     def _take(self, result: LookupResult) -> None:

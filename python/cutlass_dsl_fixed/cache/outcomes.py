@@ -1,10 +1,7 @@
-"""What a look-up in the cache is given, what it returns, and this process's count of the outcomes."""
+"""What a look-up in the cache is given, and what it returns."""
 
 import enum
-import os
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-from ..util.locks import ForkSafeLock
 
 if TYPE_CHECKING:
     from .key import TracedKey
@@ -32,24 +29,3 @@ class LookupResult(NamedTuple):
     reason: str | None = None  # Why it was not faster.
     key: "TracedKey | None" = None  # Set if the cache now holds the result of the passes under it.
     stored_module: Any = None  # That result as an MLIR module, after a direct hit.
-
-
-class CacheMissError(RuntimeError):
-    """A function would have been compiled under CUTLASS_DSL_FIXED_CACHE_ON_MISS=error."""
-
-
-_totals: dict[Outcome, tuple[int, float]] = {}
-_lock = ForkSafeLock()
-os.register_at_fork(after_in_child=_totals.clear)
-
-
-def count(outcome: Outcome, seconds: float) -> None:
-    with _lock.current:
-        times, total = _totals.get(outcome, (0, 0.0))
-        _totals[outcome] = times + 1, total + seconds
-
-
-def stats() -> dict[str, dict[str, float]]:
-    """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1}, "miss": ...}."""
-    totals = {outcome: _totals.get(outcome, (0, 0.0)) for outcome in Outcome}
-    return {outcome.value: {"count": times, "seconds": seconds} for outcome, (times, seconds) in totals.items()}

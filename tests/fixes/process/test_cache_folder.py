@@ -5,7 +5,7 @@ from harness import fresh
 
 
 def scenario():
-    with warnings_with("/dev/null/c ") as said:
+    with warnings_with("/dev/null/c") as said:
         host_only(1)
         host_only(2)
     return len(said)
