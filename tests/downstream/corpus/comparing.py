@@ -10,12 +10,24 @@ from collections import Counter
 from enum import Flag, auto
 
 VALUE = re.compile(r"%\w+")
+RESULT = re.compile(r"%\w+(?:#\d+)?")
 OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
 # These neither read nor write memory, so two with the same operands are one value.
 PURE = re.compile(
     r"arith\.\w+|llvm\.mlir\.constant"
-    r"|cute\.(get_(iter|layout|leaves|scalars|shape|stride)|make_(int_tuple|shape|stride|coord|layout)|to_int_tuple"
-    r"|ptrtoint|size|static|tuple_\w+)"
+    r"|cute\.(get_(iter|layout|leaves|scalars|shape|stride)|to_int_tuple|ptrtoint|size|static|tuple_\w+"
+    r"|make_(int_tuple|shape|stride|coord|layout|ordered_layout|tile|view)|select|slice|ceil_div|zipped_divide)"
+)
+# An `if` that holds one load and else gives zero. For an `or`, the negation of its left side comes first.
+LOAD_UNDER_IF = re.compile(
+    r"""(?mx)
+    (?: ^.*"arith.constant"\(\)\ <{value\ =\ false}.*\n .*"arith.cmpi".*\(i1,\ i1\).*\n )?
+    ^(?P<result>\ *%\w+\ =\ ) "scf.if".*\n
+    \ *(?P<loaded>%\w+)\ =\ (?P<load>"cute.memref.load".*)\n \ *"scf.yield"\((?P=loaded)\).*\n
+    \ *},\ {\n
+    \ *(?P<zero>%\w+)\ =\ "arith.constant".*\n \ *"scf.yield"\((?P=zero)\).*\n
+    \ *}\).*
+    """
 )
 RETURN_IF_ERROR = "cuda.return_if_error"
 SHARED_MEMORY_PER_SM = f", smem.max_smem_per_mp = {228 << 10} : i64"  # Of compute capabilities 9.0 and 10.0.
@@ -29,6 +41,10 @@ class Change(Flag):
     UNCUT = auto()
     # With no GPU to ask, stock omits the SM's shared memory, and `min_blocks_per_mp` loses its carve-out. We state it.
     CARVEOUT = auto()
+    # A load on the right side of `and` or `or`, which stock always runs, stands under an `if`. Nothing else differs.
+    SHORT_CIRCUIT = auto()
+    # Where both sides of an `if` hand back the same value, stock goes on with the `if`'s result and we with the value.
+    UNTOUCHED = auto()
     OTHER = auto()
 
 
@@ -37,14 +53,40 @@ def change(stock, ours):
     if SHARED_MEMORY_PER_SM in ours and "smem.max_smem_per_mp" not in stock:
         kind, lines = change(stock, ours.replace(SHARED_MEMORY_PER_SM, ""))
         return kind | Change.CARVEOUT, lines
+    (their_loads, their_count), (loads, count) = (
+        LOAD_UNDER_IF.subn(r"\g<result>\g<load>", each) for each in (stock, ours)
+    )
+    if count > their_count:
+        kind, lines = change(their_loads, loads)
+        return kind | Change.SHORT_CIRCUIT, lines
     for uncut in (Change.NONE, Change.UNCUT):
         (their_host, their_kernels), (host, kernels) = (_host_and_kernels(each, uncut) for each in (stock, ours))
         if kernels == their_kernels and host == their_host:
             return uncut, []
         if kernels == their_kernels and _only_adds_guards(their_host, host):
             return uncut | Change.GUARD, []
+    if _host_and_kernels(_without_untouched(stock), False) == _host_and_kernels(_without_untouched(ours), False):
+        return Change.UNTOUCHED, []
     lines = difflib.unified_diff(their_kernels + their_host, kernels + host, "stock", "ours", n=0, lineterm="")
     return Change.OTHER, list(lines)
+
+
+def _without_untouched(module):
+    """Each result of an `if` whose sides yield the same value is replaced by that value."""
+    lines, open_ifs, same = [], [], {}
+    for line in module.splitlines():
+        match, depth = OPERATION.match(line), len(line) - len(line.lstrip())
+        defined = match["results"].partition(":")[0] if match and match["results"] else ""
+        same = {name: value for name, value in same.items() if name.partition("#")[0] != defined} if same else same
+        lines.append(line := RESULT.sub(lambda value, same=same: same.get(value[0], value[0]), line))
+        if _operation(line) == "scf.if":
+            open_ifs.append((depth, defined, []))
+        elif open_ifs and _operation(line) == "scf.yield" and depth == open_ifs[-1][0] + 2:
+            open_ifs[-1][2].append(RESULT.findall(line))
+        elif open_ifs and line.lstrip().startswith("})") and depth == open_ifs[-1][0]:
+            _, name, sides = open_ifs.pop()
+            same |= {f"{name}#{i}": a for i, (a, b) in enumerate(zip(sides[0], sides[-1], strict=True)) if a == b}
+    return "\n".join(lines)
 
 
 def _only_adds_guards(stock, ours):

@@ -23,11 +23,11 @@ class _NotKnownThere(Exception):
 class _Copier:
     """Computes values of a function, or of a kernel that it launches, at an earlier place in the host code."""
 
-    def __init__(self, program: Program, place: Operation) -> None:
-        self._program, self._place = program, place
+    def __init__(self, program: Program, place: Operation, added: dict[Any, Operation]) -> None:
+        """`added` has the operations that stand before `place` for this purpose, so that none is made twice."""
+        self._program, self._place, self._added = program, place, added
         self.builder = Builder.before(place)
         self._copies: dict[tuple[Value, bool], Value] = {}
-        self._added: list[Operation] = []
 
     def copy(self, value: Value, only_layout: bool = False) -> Value:
         """With `only_layout`, the result serves for its layout, on which a tile's coordinate has no bearing."""
@@ -42,7 +42,7 @@ class _Copier:
         except _NotKnownThere:
             self._copies.clear()
             while len(self._added) > count:
-                self._added.pop().erase()
+                self._added.popitem()[1].erase()
             return None
 
     def _first_of(self, value: Value) -> Value:
@@ -86,16 +86,21 @@ class _Copier:
             else self.copy(each, only_layout and "memref" in str(each.type))
             for each in operands
         ]
-        self._added.append(self.builder.operation(name, operation.results.types, *copies, **attributes_of(operation)))
-        return self._program.result(self._added[-1], ir.OpResult(value).result_number)
+        copy = self._add(name, operation.results.types, copies, attributes_of(operation))
+        return self._program.result(copy, ir.OpResult(value).result_number)
+
+    def _add(self, name: str, types: list[Any], operands: list[Value], attributes: dict[str, Any]) -> Operation:
+        key = name, tuple(types), tuple(operands), tuple(attributes.items())
+        if key not in self._added:
+            self._added[key] = self.builder.operation(name, types, *operands, **attributes)
+        return self._added[key]
 
     def _is_position(self, value: Value) -> bool:
         return producer_name(value) == "cute.make_coord"
 
     def _origin_like(self, coordinate: Value) -> Value:
         zeros = [self.builder.constant(0, each.type) for each in self._program.operands(coordinate.owner)]
-        self._added.append(self.builder.operation("cute.make_coord", [coordinate.type], *zeros))
-        return self._program.result(self._added[-1])
+        return self._program.result(self._add("cute.make_coord", [coordinate.type], zeros, {}))
 
     def _is_pure(self, operation: Operation) -> bool:
         dialect, _, name = operation.name.partition(".")
@@ -120,10 +125,10 @@ def refuse(program: Program, values: list[Value], users: list[Operation], condit
         function = enclosing_function(site)
         if is_covered or not _returns_a_status(function):
             continue
-        start = _Copier(program, _first_operation(function))
+        start = _Copier(program, *program.start_of(function))
         host_branches = _branches_round(program, site)
         needed = [*values, *(flag for flag, _ in host_branches)]
-        copier = start if all(start.try_copy(each) is not None for each in needed) else _Copier(program, site)
+        copier = start if all(start.try_copy(each) is not None for each in needed) else _Copier(program, site, {})
         if any(copier.try_copy(each) is None for each in values):
             continue
         builder = copier.builder
@@ -145,10 +150,6 @@ def _returns_a_status(function: Operation) -> bool:
     if function.name != "func.func" or function.parent.name != "builtin.module":
         return False
     return [str(each) for each in function.attributes["function_type"].value.results] == ["i32"]
-
-
-def _first_operation(function: Operation) -> Any:
-    return function.regions[0].blocks[0].operations[0].operation
 
 
 def _branches_round(program: Program, operation: Operation) -> list[tuple[Value, bool]]:

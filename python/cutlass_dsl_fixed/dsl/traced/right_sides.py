@@ -7,7 +7,7 @@ from cutlass._mlir import ir
 from . import notes
 from .builder import Builder
 from .notes import Note
-from .program import Operation, Program, Value, constant, following, integer_width, operand_types
+from .program import Operation, Program, Value, constant, following, integer_width, operand_types, producer_name, uses
 
 _DIVISIONS = frozenset(
     f"arith.{name}" for name in ("divsi", "divui", "floordivsi", "ceildivsi", "ceildivui", "remsi", "remui")
@@ -59,7 +59,11 @@ def put_under_their_conditions(program: Program) -> None:
             while notes.kind_of(operation):
                 operation = following(operation)
             conditional.append((note, operation, kind is Note.NEXT_RUNS_IF_TRUE))
+    may_be_skipped = {operation for _, operation, _ in conditional}
     for note, operation, runs_if_true in conditional:
+        if _was_read_before(program, operation, may_be_skipped):
+            note.erase()
+            continue
         build = Builder.before(operation)
         is_true = _truth(build, program.operand(note, 0))
         runs = is_true if runs_if_true else build.negation(is_true)
@@ -69,6 +73,24 @@ def put_under_their_conditions(program: Program) -> None:
             operation.operands[1] = build.arith("select", runs, divisor, build.constant(1, divisor.type))
         else:
             _skip_unless(program, operation, runs)
+
+
+def _was_read_before(program: Program, load: Operation, may_be_skipped: set[Operation]) -> bool:
+    """As in the test for NaN, `t[i] == 0 or t[i] != t[i]`. Such a load adds no fault."""
+
+    def position(each: Operation) -> Any:
+        coordinate = program.operand(each, 1)
+        is_made = producer_name(coordinate) == "cute.make_coord"
+        return (coordinate.type, program.operands(coordinate.owner)) if is_made else coordinate
+
+    return load.name == "cute.memref.load" and any(
+        other.name == load.name
+        and other not in may_be_skipped
+        and other.block == load.block
+        and other.is_before_in_block(load)
+        and position(other) == position(load)
+        for other, _ in uses(program.operand(load, 0))
+    )
 
 
 def _truth(build: Builder, value: Value) -> Value:
