@@ -46,6 +46,37 @@ GUARD = """\
     "cuda.return_if_error"(%2) : (i32) -> ()
 """
 
+LOAD = '"cute.memref.load"(%arg1, %arg2) : (!memref, i32) -> i32'
+UNDER_IF = f"""\
+      %7 = "scf.if"(%arg2) ({{
+        %8 = {LOAD}
+        "scf.yield"(%8) : (i32) -> ()
+      }}, {{
+        %9 = "arith.constant"() <{{value = 0 : i32}}> : () -> i32
+        "scf.yield"(%9) : (i32) -> ()
+      }}) : (i1) -> i32"""
+TWO_SIDES = """\
+      %7:2 = "scf.if"(%arg2) ({
+        "scf.yield"(%arg1, %arg1) : (i32, i32) -> ()
+      }, {
+        "scf.yield"(%arg1, %arg2) : (i32, i32) -> ()
+      }) : (i1) -> (i32, i32)
+      "test.store"(%7#0, %7#1) : (i32, i32) -> ()"""
+
+
+@pytest.mark.parametrize(
+    ("stock", "ours", "expected"),
+    [
+        (f"      %7 = {LOAD}", UNDER_IF, Change.SHORT_CIRCUIT),
+        (f"      %7 = {LOAD}", UNDER_IF.replace("(%arg1, ", "(%arg2, "), Change.SHORT_CIRCUIT | Change.OTHER),
+        (TWO_SIDES, TWO_SIDES.replace("%7#0", "%arg1"), Change.UNTOUCHED),
+        (TWO_SIDES, TWO_SIDES.replace("%7#1", "%arg1"), Change.OTHER),
+    ],
+)
+def test_the_comparison_tells_changes_of_kernels_apart(stock, ours, expected):
+    division = '      %7 = "arith.divsi"(%arg1, %arg2) : (i32, i32) -> i32'
+    assert change(MODULE.replace(division, stock), MODULE.replace(division, ours))[0] == expected
+
 
 @pytest.mark.parametrize(
     ("old", "new", "expected"),

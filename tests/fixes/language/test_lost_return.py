@@ -1,6 +1,4 @@
-from cutlass import Int32, cute
-
-from fixes_support import warnings_with
+from cutlass import DSLRuntimeError, Int32, cute
 
 
 def scenario():
@@ -8,10 +6,12 @@ def scenario():
     def f(n: Int32):
         return 42
 
-    with warnings_with("returns is lost") as said:
-        cute.compile(f, 1)
-    return len(said)
+    returned = cute.compile(f, 1)(1)
+    try:
+        return int(returned)
+    except DSLRuntimeError as error:
+        return "refused" if "returns is lost" in str(error) else str(error)
 
 
-def test_a_returned_value_is_reported(fault):
-    fault(scenario, cured=1, symptom=0)
+def test_the_use_of_a_returned_value_is_refused(fault):
+    fault(scenario, cured="refused", symptom=0)

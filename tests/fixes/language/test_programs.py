@@ -10,7 +10,7 @@ from harness import STOCK, run_python
 PROGRAMS = Path(__file__).with_name("programs")
 
 
-@pytest.mark.parametrize("kind", ["extents", "scalars", "source", "unsigned"])
+@pytest.mark.parametrize("kind", ["extents", "python_meaning", "scalars", "source", "unsigned"])
 def test_programs_mean_what_they_say(kind):
     assert run_python(PROGRAMS / f"{kind}.py", CUTE_DSL_ARCH="sm_90a").stderr.endswith("\nOK\n")
 
