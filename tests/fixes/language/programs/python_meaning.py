@@ -91,6 +91,36 @@ class Lists(unittest.TestCase):
         self.assertEqual(written(f, 5, count=5), [10, 6, 2, 5, 1])
         self.assertEqual(written(f, -4, count=5), [0, 0, 0, 0, -3])
 
+    def test_a_list_in_a_dict_or_a_record_keeps_its_second_name(self):
+        @cute.jit
+        def f(o, n: Int32):
+            a, b = [Int32(0)], [Int32(0)]
+            by_name, record = {"a": a}, types.SimpleNamespace(b=b)
+            for i in range(n):
+                by_name["a"][0] += i
+                record.b[0] += 1
+            record.b[0] += 10
+            o[0], o[1] = a[0], b[0]
+
+        self.assertEqual(written(f, 5, count=2), [10, 15])
+
+    def test_else_does_not_see_what_a_helper_changed_under_if(self):
+        @cute.jit
+        def add_up(sums, n):
+            for i in range(n):
+                sums[0] += i
+
+        @cute.jit
+        def f(o, n: Int32):
+            sums = [Int32(7)]
+            if n > 0:
+                add_up(sums, n)
+                o[0] = sums[0]
+            else:
+                o[0] = sums[0]
+
+        self.assertEqual([written(f, n)[0] for n in (5, 0)], [17, 7])
+
     def test_a_name_that_is_bound_anew_leaves_the_old_list_and_an_unchanged_list_stays_python(self):
         sizes = [1, 2]
 

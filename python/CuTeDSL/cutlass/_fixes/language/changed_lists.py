@@ -4,7 +4,9 @@ The DSL gives each body of a dynamic branch or loop a copy of a list, and binds 
 Where the bodies changed items and did not bind the name anew, this writes the result back into the first list.
 """
 
+import functools
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
@@ -14,11 +16,11 @@ from cutlass_dsl_fixed.overlay import Original, step, wraps
 
 CHANGES_RESULTS = True
 
-Path = tuple[int, ...]
+Path = tuple[Any, ...]
 
 
 class _Lists:
-    """Those among a region's variables, each by its path of indices."""
+    """Those among a region's variables, each by its path of indices and names."""
 
     def __init__(self, carried: list[Any]) -> None:
         self.carried = carried
@@ -47,17 +49,26 @@ class _Lists:
                 first[index] = first[index] if is_kept else result[index]
             written.add(id(first))
         for path, first in self.first.items():
-            owner = variables if len(path) == 1 else after.get(path[:-1])
-            if id(first) in written and path not in self.bound_anew and owner is not None:
-                owner[path[-1]] = first
+            if id(first) in written and path not in self.bound_anew:
+                owner = functools.reduce(lambda group, key: _places_of(group[key]), path[:-1], variables)
+                if isinstance(owner, list | dict):
+                    owner[path[-1]] = first
 
 
-def _lists_in(group: Any, path: Path = ()) -> Iterator[tuple[Path, list[Any]]]:
-    for index, item in enumerate(group):
+def _lists_in(group: Any, path: Path = (), outer: tuple[int, ...] = ()) -> Iterator[tuple[Path, list[Any]]]:
+    for key, item in group.items() if isinstance(group, dict) else enumerate(group):
         if type(item) is list:
-            yield (*path, index), item
-        if isinstance(item, tuple | list):
-            yield from _lists_in(item, (*path, index))
+            yield (*path, key), item
+        if (places := _places_of(item)) and id(item) not in outer:
+            yield from _lists_in(places, (*path, key), (*outer, id(item)))
+
+
+def _places_of(item: Any) -> Any:
+    """The items of what the DSL takes apart by itself. An object with `__extract_mlir_values__` copies itself."""
+    if isinstance(item, tuple | list | dict):
+        return item
+    is_a_record = isinstance(item, SimpleNamespace) or hasattr(type(item), "__dataclass_fields__")
+    return getattr(item, "__dict__", None) if is_a_record and not hasattr(item, "__extract_mlir_values__") else None
 
 
 @step(targets.TRACE_REGION)

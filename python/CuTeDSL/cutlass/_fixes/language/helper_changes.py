@@ -18,23 +18,32 @@ from cutlass_dsl_fixed.overlay import step
 
 CHANGES_RESULTS = True
 
+_LOOPS = ("for", "while")
+
 
 @step(targets.TRACE_REGION)
 def watch_what_the_bodies_can_reach(region: Region) -> None:
     if not (trace := notes.current()):
         return
     containers = slots.reachable_from(region.builders, leave_out=region.carried)
-    bodies: list[dict[tuple[int, Any], Any]] = []  # What each has put in which place.
+    bodies_left = len(region.builders)
+    under_then: dict[tuple[int, Any], tuple[Any, Any]] = {}  # The old and the new number of each place.
 
     def compare(_: list[Any]) -> None:
-        bodies.append(written := {})
-        for index, container in enumerate(containers):
-            for key, old, new in list(container.changes()):
-                written[index, key] = new
-                is_set_alike = len(bodies) == 2 and _is_same(bodies[0].get((index, key)), new)
-                if not is_set_alike and _is_a_run_time_change(old, new):
+        nonlocal bodies_left
+        bodies_left -= 1
+        changes = {
+            (index, key): (old, new) for index, each in enumerate(containers) for key, old, new in each.changes()
+        }
+        for (index, key), (old, new) in (under_then | changes).items():
+            container, place = containers[index], (index, key)
+            is_set_alike = place in changes and place in under_then and _is_same(under_then[place][1], new)
+            if not is_set_alike and _is_a_run_time_change(old, new):
+                if bodies_left and region.kind not in _LOOPS:  # `else` starts from what `if` started from.
+                    under_then[place], container.items[key] = (old, new), old
+                else:
                     _forbid(trace, region, container, key, old, new)
-                container.before[key] = container.items[key]
+            container.before[key] = container.items[key]
 
     if containers:
         region.after_each_body.append(compare)
@@ -64,10 +73,10 @@ def _forbid(trace: Trace, region: Region, container: slots.Container, key: Any, 
     name, variable = container.label(key), container.name.partition("[")[0].partition(".")[0]
     refusal = (
         f"{file}:{line}: a helper changes `{name}` under this dynamic `{region.kind}`, which does not carry it, so the "
-        f"change would happen {'once' if region.kind in ('for', 'while') else 'always'}. Have the helper return the "
+        f"change would happen {'once' if region.kind in _LOOPS else 'always'}. Have the helper return the "
         f"value and assign it here, as in `{variable} = helper({variable})`."
     )
-    if region.kind in ("for", "while") and depends_on(new, old):
+    if region.kind in _LOOPS and depends_on(new, old):
         raise user_error(refusal)
     container.items[key] = forbidden = stand_in_for(new, old, refusal, trace)
 
