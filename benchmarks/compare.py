@@ -83,7 +83,9 @@ def by_default(name, options, folder, stock, ours):
             log = Path(scratch, f"{mode}.log")
             places = {"XDG_CACHE_HOME": scratch, "CUTLASS_DSL_FIXED_CACHE_LOG": log}
             seconds[mode].append(workload(python, name, options.checkout, **variables, **places)["compile"])
-            words = [line.split()[0] for line in log.read_text().splitlines()] if python == ours else [mode]
+            if python == stock:
+                continue
+            words = [line.split()[0] for line in log.read_text().splitlines()]
             if (words.count("miss") != 1) if name == "ranks" else ({*words} != {mode}):
                 sys.exit(f"{name} was not the '{mode}' that it should be:\n{log.read_text()}")
     for mode in filter(seconds.__contains__, ["hit", "miss"]):

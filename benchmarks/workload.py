@@ -74,13 +74,13 @@ def time_calls_of(place):
 
 def quack_gemm(capability):
     """A persistent one, which asks about the GPU."""
-    import asking_kernels
     import torch
     from corpus import imaginary_gpu
 
     imaginary_gpu.install(f"sm_{capability}a")
+    tensors = (torch.empty(1, 4096, 4096, dtype=torch.bfloat16) for _ in range(3))
     with mock.patch("quack.gemm.launch_gemm"):
-        asking_kernels.quack_gemm(*(torch.empty(1, 4096, 4096, dtype=torch.bfloat16) for _ in range(3)))
+        sys.modules["quack.gemm"].gemm(*tensors, None, None, 128, 128, 2, 1, persistent=True)
 
 
 def of_a_library(row):
