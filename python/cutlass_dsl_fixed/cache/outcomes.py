@@ -1,13 +1,14 @@
 """What a look-up in the cache is given, and what it returns."""
 
 import enum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .key import TracedKey
+if TYPE_CHECKING:
+    from .key import TracedKey
 
 
 class Request(NamedTuple):
-    """What the program asked of one `cute.compile`."""
+    """What the program asked of one compile."""
 
     function_name: str
     keywords: dict[str, Any]
@@ -26,5 +27,5 @@ class Outcome(enum.Enum):
 class LookupResult(NamedTuple):
     outcome: Outcome
     reason: str | None = None  # Why it was not faster.
-    key: TracedKey | None = None  # Set if the cache now holds the result of the passes under it.
+    key: "TracedKey | None" = None  # Set if the cache now holds the result of the passes under it.
     stored_module: Any = None  # That result as an MLIR module, after a direct hit.
