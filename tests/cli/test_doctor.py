@@ -22,7 +22,9 @@ def report(*flags, **options):
 def test_a_healthy_install():
     result = report("--check", CUTLASS_DSL_FIXED_CACHE=1)
     assert (result["problems"], result["release"], result["runtime"]) == ([], RELEASE, str(RUNTIME))
-    assert result["steps"] == dict.fromkeys(["import", "compile", "export", "link"], "ok")
+    assert result["steps"] == dict.fromkeys(
+        ["import", "compile", "export", "link", "static link", "TVM-FFI", "cache miss", "cache hit"], "ok"
+    )
     assert result["fixes"] == {fix.name: "on" if RELEASE in fix.releases else "not needed" for fix in fixes()}
 
 
@@ -56,8 +58,7 @@ def test_it_works_when_the_import_is_broken(copy_of_venv):
     with open(compiler, "wb") as half:
         half.write(start)
     (problem,) = report(python=copy_of_venv.python)["problems"]
-    assert problem.startswith("import failed")
-    assert "pip install --force-reinstall" in problem
+    assert problem.startswith(f"nvidia-cutlass-dsl-libs-cu{FLAVOUR} {RELEASE} is damaged: {compiler} has 1000000 bytes")
 
     copy_of_venv.relabel("cu13", "4.5.0")
     result = report(python=copy_of_venv.python)
@@ -65,7 +66,21 @@ def test_it_works_when_the_import_is_broken(copy_of_venv):
     assert "left from 4.5.0" in result["problems"][0]
 
     copy_of_venv.cutlass.rename(copy_of_venv.cutlass.with_name("gone"))
-    assert "not installed" in report(python=copy_of_venv.python)["problems"][0]
+    (problem,) = report(python=copy_of_venv.python)["problems"]
+    assert f"nvidia-cutlass-dsl-libs-core {RELEASE} is damaged" in problem
+
+
+@pytest.mark.once
+def test_packages_that_no_release_satisfies():
+    for name, wanted in [("old", "<4.6.1"), ("new", ">=4.6.1"), ("idle", "==1; extra == 'x'"), ("bad", "=?")]:
+        os.makedirs(f"site/{name}-1.dist-info")
+        Path(f"site/{name}-1.dist-info/METADATA").write_text(f"Requires-Dist: nvidia-cutlass-dsl{wanted}\n")
+    result = report(PYTHONPATH="site")
+    (problem,) = result["problems"]
+    for words in ("old 1 requires nvidia-cutlass-dsl<4.6.1", "new 1 requires", "No supported release suits"):
+        assert words in problem
+    assert "idle" not in problem
+    assert result["remedies"] == []
 
 
 @pytest.mark.once

@@ -1,6 +1,7 @@
 """What a compile learns about the GPU comes from its target, not from this machine."""
 
 import json
+import os
 import re
 import sysconfig
 from pathlib import Path
@@ -199,6 +200,61 @@ def test_a_gpu_of_the_arch_answers_where_there_is_no_file(stand_in):
     assert "no sm_100a GPU" in error
 
 
+@pytest.mark.once
+def test_a_pipe_is_refused_unopened(monkeypatch):
+    os.mkfifo("pipe")
+    monkeypatch.setenv(VARIABLE, "pipe")
+    with pytest.raises(UnknownGpuError, match="not a regular file"):
+        gpu_records.read_named_files()
+
+
+def test_a_later_gpu_that_runs_the_arch_gives_every_fact(stand_in):
+    def scenario(stand_in, is_initialised):
+        import os
+
+        import played_gpus
+
+        driver = played_gpus.plug_in(stand_in, "89:58")
+        if is_initialised:
+            played_gpus.start(driver)
+        os.environ["CUTE_DSL_ARCH"] = "sm_80"
+        from cuda.bindings.driver import CUdevice_attribute
+        from cutlass.base_dsl.runtime.cuda import get_device_attribute
+
+        names = ("MAX_SHARED_MEMORY_PER_MULTIPROCESSOR", "MULTIPROCESSOR_COUNT")
+        facts = [get_device_attribute(getattr(CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")) for name in names]
+        return facts, played_gpus.is_initialised(driver)
+
+    assert fresh(scenario, stand_in, True, **STOCK).value == ([100 * 1024, 58], True)
+    for is_initialised in (True, False):
+        assert fresh(scenario, stand_in, is_initialised).value == ([100 * 1024, 58], is_initialised)
+
+
+SHARED_MEMORY_SPEC = """
+    from cuda.bindings.driver import CUdevice_attribute as Attribute
+    from cutlass.base_dsl.runtime.cuda import get_device_attribute
+
+    @k.cute.jit
+    def say():
+        size = get_device_attribute(Attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)
+        k.cute.printf(f"value=[{size}]")
+
+    @aot.export
+    def ask(arch):
+        return say, ()
+"""
+
+
+@pytest.mark.once
+def test_the_builder_keeps_to_the_arch_beside_a_later_gpu(stand_in):
+    here = {"LD_LIBRARY_PATH": stand_in, "GPUS": "89:58"}
+    write_spec(SHARED_MEMORY_SPEC)
+    build(archs="sm_80", **here)
+    assert built_values() == [str(164 * 1024)]
+    write_spec(ASKING_SPEC)
+    assert "no sm_80 GPU" in build(archs="sm_80", check=False, **here).stderr
+
+
 def test_a_library_that_fakes_the_attributes_still_decides():
     def scenario():
         from cutlass.base_dsl.runtime import cuda
@@ -226,6 +282,11 @@ def test_a_library_that_fakes_the_attributes_still_decides():
         ('{"format": 2}', "format 2"),
         ('{"format": 1, "arch": "hopper", "facts": {}}', "names no arch"),
         ('{"format": 1, "arch": "sm_90", "facts": {"L2_CACHE_SIZE": "big"}}', "whole numbers"),
+        ('{"format": 1, "arch": "sm_90", "facts": {"MULTIPROCESSOR_COUNT": 0}}', "no GPU has"),
+        ('{"format": 1, "arch": "sm_90", "facts": {"MULTIPROCESSOR_COUNT": 1000000}}', "no GPU has"),
+        ('{"format": 1, "arch": "sm_90", "facts": {"MAX_ACTIVE_CLUSTERS_OF_2": -1}}', "no GPU has"),
+        pytest.param("[" * 100_000, "nested more than 8 deep", id="deep"),
+        pytest.param(" " * 300_000, "over 256 KiB", id="large"),
         ('{"format": 1, "arch": "sm_90", "facts": {}}', "two files for sm_90"),
     ],
 )

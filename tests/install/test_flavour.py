@@ -53,7 +53,7 @@ def test_a_wheel_left_from_an_older_release(copy_of_venv, monkeypatch):
     copy_of_venv.relabel("cu13", "4.5.0")
     done = fresh(flavours_in_use, python=copy_of_venv.python)
     assert done.value == ["12", "12"]
-    assert done.stderr.count(f"pip install 'nvidia-cutlass-dsl[cu13]=={RELEASE}'") == 1
+    assert done.stderr.count(f" 'nvidia-cutlass-dsl[cu13]=={RELEASE}'") == 1
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CUDA", "13")
     with pytest.raises(InstallationError, match=r"left from 4\.5\.0"):
         flavour.choose(Installation(str(copy_of_venv.cutlass)))
@@ -66,13 +66,15 @@ def test_cu12_alone(copy_of_venv, monkeypatch):
     done = fresh(flavours_in_use, python=copy_of_venv.python)
     assert (done.value, done.stderr) == (["12", "12"], "")
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CUDA", "13")
-    with pytest.raises(InstallationError, match=r"cu13 flavour is not installed\. Run: (uv )?pip install"):
+    with pytest.raises(InstallationError, match=r"cu13 flavour is not installed\. Run: .*pip install"):
         flavour.choose(installation)
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(("made_by", "command"), [("uv = 0.9.0", "uv pip install"), ("command = venv", "pip install")])
+@pytest.mark.parametrize(
+    ("made_by", "command"), [("uv = 0.9.0", "uv pip install"), ("command = venv", " -m pip install")]
+)
 def test_a_remedy_names_the_installer_that_made_the_environment(made_by, command, monkeypatch):
     Path("pyvenv.cfg").write_text(f"home = /usr/bin\n{made_by}\n")
     monkeypatch.setattr(sys, "prefix", os.getcwd())
-    assert INSTALLATION.install_command(13).startswith(command)
+    assert command in INSTALLATION.install_command(13)

@@ -129,4 +129,4 @@ def test_no_runtime_is_an_error_only_when_one_is_needed(copy_of_venv):
     for error in fresh(scenario, python=copy_of_venv.python, CUTE_DSL_LIBS=GONE).value:
         assert f"{GONE} does not exist" in error
         assert f"{missing} does not exist" in error
-        assert f"pip install --force-reinstall --no-deps nvidia-cutlass-dsl-libs-cu{FLAVOUR}==" in error
+        assert f"reinstall --no-deps nvidia-cutlass-dsl-libs-cu{FLAVOUR}==" in error

@@ -29,7 +29,7 @@ def config(arguments: tuple[str, ...]) -> None:
 
 @commands.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-@click.option("--check", is_flag=True, help="Also compile, export and link a kernel.")
+@click.option("--check", is_flag=True, help="Also check each file's digest, and compile, link and cache a kernel.")
 def doctor(as_json: bool, check: bool) -> None:
     """Report on the install and its settings. Exits with 1 on a problem."""
     from .doctor import examine

@@ -8,7 +8,7 @@ import sys
 from .. import __version__
 from ..install.installation import InstallationError
 from ..install.link_flags import is_native, library_flags
-from ..install.linking import SYSTEM_LIBRARIES, Runtime, oldest_cuda, required_toolkit, static_runtime, tvm_ffi_file
+from ..install.linking import Runtime, oldest_cuda, required_toolkit, static_link_flags, static_runtime, tvm_ffi_file
 
 _QUESTIONS = {
     "version": "this package's version, the DSL's release and the CUDA flavour",
@@ -80,4 +80,4 @@ def _answer(question: str, runtime: Runtime, options: argparse.Namespace) -> str
     if not is_native(options.target):
         raise InstallationError(f"the static runtime for {options.target} is only in NVIDIA's wheel for that host.")
     tvm_flags = [f"-L{os.path.dirname(tvm_ffi)}", "-ltvm_ffi"] if tvm_ffi else []
-    return shlex.join([archive, f"-L{toolkit.libraries}", "-lcudart_static", *tvm_flags, *SYSTEM_LIBRARIES])
+    return shlex.join(static_link_flags(runtime.installation, flavour, toolkit, *tvm_flags))

@@ -1,33 +1,49 @@
 """What `doctor` finds. `cutlass` is imported only in a child, since it may be what is broken."""
 
 import ctypes
-import json
 import os
 import platform
 import re
-import subprocess
 import sys
-import tempfile
+from importlib.machinery import PathFinder
 from typing import Any
 
 from _cutlass_dsl_fixed_startup import is_installed, is_switched_off
 
 from .. import __version__, cache
 from ..dsl.gpus.gpu_records import UnknownGpuError, read_named_files
+from ..install import installer, tvm_ffi_release
+from ..install.damage import Wheels
+from ..install.distributions import Distribution, installed
 from ..install.flavour import choose, driver_version
-from ..install.installation import Installation, InstallationError, pip
-from ..install.releases import RELEASES, known_as
+from ..install.installation import Installation, InstallationError, refuse_a_namesake
 from ..install.resolver import VARIABLE, Resolution
 from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
+from .causes import cause_of, remedy_for_a_lost_hook
+from .trial import OK, SKIPPED
+from .trial_process import TrialProcess
 
 Report = dict[str, Any]
-_TRIAL_TIMEOUT_SECONDS = 300
 
 
 def examine(*, check: bool) -> Report:
+    with TrialProcess(check=check) as trial:
+        report = _blank_report()
+        _examine(report, trial, check)
+    report["remedies"] = [*dict.fromkeys(filter(None, map(_command_in, report["problems"])))]
+    return report
+
+
+def _command_in(problem: str) -> str | None:
+    """A problem that a command cures ends with it."""
+    found = re.search(r".*\b[Rr]un: (.+)\Z", problem)
+    return found[1] if found else None
+
+
+def _blank_report() -> Report:
     driver = driver_version()
-    report: Report = {
+    return {
         "format": 1,
         "version": __version__,
         "python": f"{platform.python_version()} {platform.machine()} {sys.executable}",
@@ -46,20 +62,45 @@ def examine(*, check: bool) -> Report:
         "fixes": dict.fromkeys((fix.name for fix in fixes()), State.OFF.value),
         "turned_off": {},
         "steps": {},
+        "skipped": {},
         "problems": [],
     }
+
+
+def _examine(report: Report, trial: TrialProcess, check: bool) -> None:
+    installation, refusal = None, None
     try:
         installation = Installation.find()
+        report["release"] = installation.release
+        installation.require_a_supported_release()
+        # A script or `python -c` looks in this folder first, though this command may not.
+        if (here := PathFinder.find_spec("cutlass", [""])) and here.origin:
+            refuse_a_namesake(here.origin)
     except InstallationError as error:
-        report["problems"].append(str(error))
-        return report
-    _examine_wheels(report, installation)
+        refusal = str(error)
+    wheels, packages = Wheels(installation), installed()
+    report["wheels"] = {name: wheel.version for name, wheel in sorted(wheels.by_name.items())}
+    damage = wheels.problem(by_digest=check)
+    if refusal or not installation:
+        report["problems"].append(damage or refusal)
+        return
     _examine_runtime(report, installation)
-    _examine_fixes(report, installation)
+    if damage:  # What else would install something is a consequence of it.
+        report["problems"] = [damage, *(problem for problem in report["problems"] if not _command_in(problem))]
+    else:
+        _examine_requirements(report, installation, packages)
+    _examine_fixes(report, installation, packages)
     _examine_recorded_gpus(report)
     _examine_cache(report, check)
-    _run_trial(report, installation, check)
-    return report
+    report["problems"] += trial.problems
+    for step, outcome in trial.outcomes().items():
+        if outcome.startswith(SKIPPED):
+            report["skipped"][step] = outcome.removeprefix(SKIPPED)
+            continue
+        report["steps"][step] = outcome
+        if outcome != OK and not damage and not any(problem in outcome for problem in report["problems"]):
+            cause = cause_of(step, outcome, wheels, packages)
+            report["problems"].append(f"{step} failed: {outcome.rstrip('.')}. {cause}".rstrip())
 
 
 def _gpus() -> list[str]:
@@ -74,23 +115,17 @@ def _gpus() -> list[str]:
         name, major, minor = ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
         cuda.cuDeviceGetName(name, len(name), device)
         cuda.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), device)
-        gpus.append(f"{name.value.decode()} (sm_{major.value}{minor.value})")
+        gpus.append(f"{name.value.decode(errors='replace')} (sm_{major.value}{minor.value})")
     return gpus
 
 
-def _examine_wheels(report: Report, installation: Installation) -> None:
-    wheels, release = installation.wheels(), installation.release
-    report.update(release=release, wheels={name: ", ".join(versions) for name, versions in wheels.items()})
-    if not known_as(release):
-        report["problems"].append(
-            f"CuTe DSL {release} is older than {RELEASES[0]}. Run: {pip()} install --upgrade nvidia-cutlass-dsl"
-        )
-    for name in ("nvidia-cutlass-dsl", "nvidia-cutlass-dsl-libs-base", "nvidia-cutlass-dsl-libs-core"):
-        if release not in wheels.get(name, [release]):
-            report["problems"].append(
-                f"{name} is {wheels[name][-1]} and the DSL's files are {release}. "
-                f"Run: {pip()} install --force-reinstall 'nvidia-cutlass-dsl=={release}'"
-            )
+def _examine_requirements(report: Report, installation: Installation, packages: dict[str, Distribution]) -> None:
+    try:
+        from ..install.requirements import conflict
+    except ImportError as error:
+        report["problems"].append(f"{error}, so requirements go unchecked. Run: {installer.reinstall(['packaging'])}")
+        return
+    report["problems"] += filter(None, [conflict(installation, packages), tvm_ffi_release.complaint()])
 
 
 def _examine_runtime(report: Report, installation: Installation) -> None:
@@ -115,16 +150,14 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
         report["problems"].append(str(error))
 
 
-def _examine_fixes(report: Report, installation: Installation) -> None:
+def _examine_fixes(report: Report, installation: Installation, packages: dict[str, Distribution]) -> None:
     plan = Plan(installation, is_hooked=is_installed())
     report["fixes"] = {name: state.value for name, state in plan.states.items()}
     report["turned_off"] = plan.reasons
     report["problems"] += plan.warnings
     if not is_installed() and not is_switched_off():
-        report["problems"].append(
-            "the fixes are off, because cutlass_dsl_fixed.pth did not run. Reinstall this package into "
-            "site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."
-        )
+        remedy = remedy_for_a_lost_hook(packages.get("cutlass-dsl-fixed"))
+        report["problems"].append(f"the fixes are off, because cutlass_dsl_fixed.pth did not run. {remedy}")
 
 
 def _examine_recorded_gpus(report: Report) -> None:
@@ -138,31 +171,3 @@ def _examine_cache(report: Report, check: bool) -> None:
     report["problems"] += cache.problems(check=check)
     if not cache.is_in_use():
         report["fixes"]["compile-cache"] = State.OFF.value
-
-
-def _run_trial(report: Report, installation: Installation, check: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", f"{__package__}.trial", folder, *(["--check"] if check else [])]
-        try:
-            child = subprocess.run(command, capture_output=True, timeout=_TRIAL_TIMEOUT_SECONDS)
-            output, ending = child.stdout, f"the process ended with status {child.returncode}"
-        except subprocess.TimeoutExpired as expired:
-            output, ending = expired.stdout or b"", f"no answer in {_TRIAL_TIMEOUT_SECONDS} s"
-    for line in re.findall(rb"^trial: (.*)", output, re.MULTILINE):
-        event = json.loads(line)
-        report["steps"][event["step"]] = event["outcome"] or ending
-    for step, outcome in (report["steps"] or {"start": ending}).items():
-        if outcome != "ok" and not any(problem in outcome for problem in report["problems"]):
-            remedy = _remedy(step, outcome, installation)
-            report["problems"].append(f"{step} failed: {outcome.rstrip('.')}. {remedy}".rstrip())
-
-
-def _remedy(step: str, outcome: str, installation: Installation) -> str:
-    if step == "link":
-        return "Install a C compiler, or name one in CC."
-    if is_switched_off():
-        return "Unset CUTLASS_DSL_FIXED, which turns the fixes off."
-    if "CUTE_DSL_ARCH=" in outcome:
-        return ""  # That error already says what to do.
-    extra = "[cu13]" if 13 in installation.compilers() else ""
-    return f"Run: {pip()} install --force-reinstall 'nvidia-cutlass-dsl{extra}=={installation.release}'"

@@ -37,6 +37,7 @@ def screen(report: Report) -> str:
         ],
         "turned off": [f"{name}: {reason}" for name, reason in report["turned_off"].items()],
         "trial": [steps] if steps else [],
+        "not tried": [f"{step}: {reason}" for step, reason in report["skipped"].items()],
     }
     lines = [
         click.style(label.ljust(_INDENT), bold=True) + f"\n{' ' * _INDENT}".join(values)

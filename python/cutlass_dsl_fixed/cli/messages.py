@@ -1,9 +1,12 @@
 """Errors as the command line shows them."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 import click
+
+from .failures import in_words
 
 
 @contextlib.contextmanager
@@ -11,4 +14,16 @@ def as_messages(*errors: type[Exception]) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        raise click.ClickException(str(error)) from None
+        raise click.ClickException(in_words(error, _folders_written())) from None
+
+
+def _folders_written() -> Iterator[str]:
+    from ..cache.store import Store
+
+    options = click.get_current_context().params
+    if options.get("out"):
+        yield os.fspath(options["out"])
+    if options.get("depfile"):
+        yield os.path.dirname(options["depfile"])
+    yield os.environ.get("TMPDIR") or "/tmp"
+    yield Store().folder

@@ -1,4 +1,4 @@
-"""The kernel that `doctor --check` compiles."""
+"""What `doctor --check` compiles."""
 
 import cutlass
 from cutlass import cute
@@ -12,3 +12,8 @@ def _kernel(number: cutlass.Int32) -> None:
 @cute.jit  # type: ignore[untyped-decorator]
 def launch(number: cutlass.Int32) -> None:
     _kernel(number).launch(grid=(1, 1, 1), block=(1, 1, 1))
+
+
+@cute.jit  # type: ignore[untyped-decorator]
+def do_nothing(number: cutlass.Int32) -> None:
+    pass

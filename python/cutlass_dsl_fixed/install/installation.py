@@ -2,9 +2,14 @@
 
 import os
 import re
+import shlex
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 
+from . import installer
+from .releases import RELEASES, known_as
+
+DSL = "nvidia-cutlass-dsl"
 COMPILER_MODULE = "cutlass._mlir._mlir_libs._cutlass_ir"
 ROOT_NAME = "nvidia_cutlass_dsl"
 
@@ -27,16 +32,10 @@ class Installation:
     def find(cls) -> "Installation":
         """The copy that `import cutlass` would load."""
         spec = PathFinder.find_spec("cutlass")
-        if spec and spec.origin:
-            installation = cls(os.path.dirname(spec.origin))
-            if installation.release:
-                return installation
-            raise InstallationError(
-                f"{spec.origin} is not the CuTe DSL, and `import cutlass` finds it first. Rename or uninstall it."
-            )
-        raise InstallationError(
-            f"the CuTe DSL is not installed for this Python. Run: {pip()} install --force-reinstall nvidia-cutlass-dsl"
-        )
+        if not (spec and spec.origin):
+            raise InstallationError(f"the CuTe DSL is not installed for this Python. Run: {installer.add(DSL)}")
+        refuse_a_namesake(spec.origin)
+        return cls(os.path.dirname(spec.origin))
 
     @classmethod
     def imported(cls) -> "Installation":
@@ -44,14 +43,24 @@ class Installation:
 
     def _read_release(self) -> str:
         """The release's number, or "" for another package that is called `cutlass`."""
-        if not os.path.isdir(os.path.join(self.package, "base_dsl")):
+        if not (self.root or os.path.isdir(os.path.join(self.package, "base_dsl"))):
             return ""
-        if not os.path.exists(os.path.join(self.package, "__init__.py")):  # An install without sources.
-            versions = self.wheels().get("nvidia-cutlass-dsl-libs-core", [])
-            return versions[0] if len(versions) == 1 else "unknown"
-        with open(os.path.join(self.package, "__init__.py"), encoding="utf-8") as file:
-            found = re.search(r"""^__version__ = ["'](.+)["']""", file.read(), re.MULTILINE)
-        return found[1] if found else "unknown"
+        try:
+            with open(os.path.join(self.package, "__init__.py"), encoding="utf-8", errors="replace") as file:
+                if found := re.search(r"""^__version__ = ["'](.+)["']""", file.read(), re.MULTILINE):
+                    return found[1]
+        except FileNotFoundError:  # An install without sources.
+            pass
+        wheels = self.wheels()
+        versions = wheels.get(f"{DSL}-libs-core") or wheels.get(DSL, [])
+        return versions[0] if len(versions) == 1 else "unknown"
+
+    def require_a_supported_release(self) -> None:
+        if not known_as(self.release):
+            raise InstallationError(
+                f"CuTe DSL {self.release} is unsupported: the oldest release that this package supports is "
+                f"{RELEASES[0]}. Run: {installer.add(self.requirement(f'>={RELEASES[0]}'))}"
+            )
 
     def wheels(self) -> dict[str, list[str]]:
         """NVIDIA's distributions and their versions. `pip install --target` can leave several of one."""
@@ -77,21 +86,31 @@ class Installation:
         folders = [f"cu{flavour}/lib", "lib"] if flavour else ["lib"]
         return [os.path.join(root, folder) for root in roots for folder in folders]
 
+    def requirement(self, versions: str) -> str:
+        """For moving to another release. Without its extra, the CUDA 13 wheel would be left behind."""
+        return f"{DSL}{'[cu13]' if f'{DSL}-libs-cu13' in self.wheels() else ''}{versions}"
+
     def install_command(self, flavour: int) -> str:
         extra = "" if flavour == 12 else f"[cu{flavour}]"
-        return f"{pip()} install 'nvidia-cutlass-dsl{extra}=={self.release}'"
+        return installer.add(f"{DSL}{extra}{self._pin()}")
 
     def reinstall_command(self, flavour: int | None) -> str:
-        return f"{pip()} install --force-reinstall --no-deps nvidia-cutlass-dsl-libs-cu{flavour or 12}=={self.release}"
+        return installer.reinstall([f"{DSL}-libs-cu{flavour or 12}{self._pin()}"])
+
+    def _pin(self) -> str:
+        return f"=={self.release}" if self.release[:1].isdigit() else ""
 
 
-def pip() -> str:
-    """The installer to name in advice. In an environment that uv made, a bare `pip` would be another Python's."""
-    try:
-        with open(os.path.join(sys.prefix, "pyvenv.cfg"), "rb") as settings:
-            return "uv pip" if re.search(rb"^uv *=", settings.read(), re.MULTILINE) else "pip"
-    except OSError:
-        return "pip"
+def refuse_a_namesake(origin: str) -> None:
+    """origin: the file that `import cutlass` would run."""
+    is_a_package = os.path.basename(origin).startswith("__init__.")
+    if not (is_a_package and Installation(os.path.dirname(origin)).release):
+        path = os.path.abspath(os.path.dirname(origin) if is_a_package else origin)
+        renamed = os.path.join(os.path.dirname(path), f"my_{os.path.basename(path)}")
+        raise InstallationError(
+            f"{path} is not the CuTe DSL, and `import cutlass` finds it first. Rename it, or uninstall it if it is "
+            f"a package's. Run: {shlex.join(['mv', '-n', path, renamed])}"
+        )
 
 
 def flavour_of(compiler: str) -> int | None:

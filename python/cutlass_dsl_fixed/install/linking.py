@@ -7,8 +7,9 @@ from collections import namedtuple
 from importlib.machinery import PathFinder
 
 from ..util.settings import setting
+from . import installer
 from .flavour import choose
-from .installation import Installation, InstallationError, pip
+from .installation import Installation, InstallationError
 from .resolver import VARIABLE, Resolution
 
 STATIC_RUNTIME = "libcuda_dialect_runtime_static.a"
@@ -26,6 +27,7 @@ class Runtime:
 
     def __init__(self) -> None:
         self.installation = Installation.find()
+        self.installation.require_a_supported_release()
         self.choice = choose(self.installation)
         self.resolution = Resolution(os.environ.get(VARIABLE, ""), self.installation, self.choice.flavour)
 
@@ -51,6 +53,11 @@ def static_runtime(installation: Installation, flavour: int | None) -> str:
     raise InstallationError(f"{candidates[0]} is missing. Run: {installation.reinstall_command(flavour)}")
 
 
+def static_link_flags(installation: Installation, flavour: int | None, toolkit: Toolkit, *others: str) -> list[str]:
+    archive = static_runtime(installation, flavour)
+    return [archive, f"-L{toolkit.libraries}", "-lcudart_static", *others, *SYSTEM_LIBRARIES]
+
+
 def oldest_cuda(flavour: int | None) -> str:
     """The first release of CUDA's runtime that this flavour's objects can use."""
     return ".".join(map(str, max(_OLDEST_CUDA, (flavour or 0, 0))))
@@ -60,7 +67,7 @@ def tvm_ffi_file(relative: str) -> str:
     spec = PathFinder.find_spec("tvm_ffi")
     path = spec and spec.origin and os.path.join(os.path.dirname(spec.origin), relative)
     if not path or not os.path.exists(path):
-        raise InstallationError(f"TVM-FFI is not installed for this Python. Run: {pip()} install apache-tvm-ffi")
+        raise InstallationError(f"TVM-FFI is not installed for this Python. Run: {installer.add('apache-tvm-ffi')}")
     return os.path.realpath(path)
 
 
@@ -79,7 +86,7 @@ def required_toolkit(flavour: int | None) -> Toolkit:
         return toolkit
     raise InstallationError(
         "no CUDA toolkit was found. Set CUDA_HOME to one, or run: "
-        f"{pip()} install nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl"
+        + installer.add("nvidia-cuda-runtime", "nvidia-cuda-crt", "nvidia-cuda-cccl")
     )
 
 

@@ -1,4 +1,4 @@
-"""What NVIDIA's wheels say that they installed: the RECORD file of each."""
+"""What wheels say that they installed: the RECORD file of each."""
 
 import base64
 import csv
@@ -26,7 +26,11 @@ def recorded_files(installation: Installation, wheel: str, version: str | None =
     if not installation.root:
         return {}
     site = os.path.dirname(installation.root)
-    record = f"{site}/{wheel.replace('-', '_')}-{version or installation.release}.dist-info/RECORD"
+    return read_record(f"{site}/{wheel.replace('-', '_')}-{version or installation.release}.dist-info")
+
+
+def read_record(dist_info: str) -> dict[str, RecordedFile]:
+    site, record = os.path.dirname(os.path.abspath(dist_info)), os.path.join(dist_info, "RECORD")
     try:
         with open(record, encoding="utf-8", newline="") as file:
             written = os.fstat(file.fileno()).st_mtime_ns

@@ -13,11 +13,11 @@ def known_as(release: str) -> str | None:
     """The known release that this one is treated as: the newest that is not newer. None if it is too old."""
     if is_known(release):
         return release
-    numbers = _numbers(release)
-    older = [known for known in RELEASES if numbers is None or (_numbers(known) or ()) <= numbers]
+    numbers = numbers_of(release)
+    older = [known for known in RELEASES if numbers is None or (numbers_of(known) or ()) <= numbers]
     return older[-1] if release and older else None
 
 
-def _numbers(release: str) -> tuple[int, ...] | None:
+def numbers_of(release: str) -> tuple[int, ...] | None:
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", release)
     return tuple(map(int, found.groups())) if found else None

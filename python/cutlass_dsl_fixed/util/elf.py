@@ -10,15 +10,16 @@ OBJECT, LIBRARY = 1, 3
 
 _MACHINES = {3: "i386", 21: "ppc64le", 40: "arm", 62: "x86_64", 183: "aarch64", 190: "a CUDA GPU", 243: "riscv64"}
 _HEADER = struct.Struct("<16xHH12xQQ6xHHHHH")
-_SECTION = struct.Struct("<4xI16xQQI20x")
+_SECTION = struct.Struct("<4xI16xQQII16x")
 _SEGMENT = struct.Struct("<8xQ16xQ16x")
 _SYMBOL = struct.Struct("<IBxH16x")
 _DYNAMIC_ENTRY = struct.Struct("<qQ")
 _SYMTAB, _STRTAB, _DYNAMIC, _NOBITS, _DYNSYM = 2, 3, 6, 8, 11
 _SONAME = 14
 _GLOBAL = 1
+_IN_SECTION_ZERO = 0xFFFF
 
-_Section = namedtuple("_Section", "kind offset size link")
+_Section = namedtuple("_Section", "kind offset size link info")
 
 
 class UnloadableError(Exception):
@@ -54,10 +55,15 @@ class Elf:
         if self.kind not in (OBJECT, LIBRARY):
             raise UnloadableError("is neither an object nor a shared library")
 
+        if sections_at:  # Numbers that are too large for the header are in the first section's fields.
+            first = _Section(*_SECTION.unpack(self._read(file, sections_at, _SECTION.size)))
+            section_count = section_count or first.size or 1
+            names_index = first.link if names_index == _IN_SECTION_ZERO else names_index
+            segment_count = first.info if segment_count == _IN_SECTION_ZERO else segment_count
         extents = list(_SEGMENT.iter_unpack(self._read(file, segments_at, segment_count * _SEGMENT.size)))
         table = self._read(file, sections_at, section_count * _SECTION.size)
         self._sections = [_Section(*fields) for fields in _SECTION.iter_unpack(table)]
-        extents += [(section.offset, section.size) for section in self._sections if section.kind != _NOBITS]
+        extents += [(section.offset, section.size) for section in self._sections[1:] if section.kind != _NOBITS]
         for extent in extents:
             self._require(*extent)
         # The table comes last, so it is blank in a copy that reserved its space and then stopped.

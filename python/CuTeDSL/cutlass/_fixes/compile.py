@@ -14,7 +14,7 @@ from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
 
 from .caching import compile_cache
-from .compiling import gpu_facts, lazy_cuda, option_leaks, options
+from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
 from .exporting import half_casts
 from .language import (
     bool_operands,
@@ -30,7 +30,7 @@ from .language import (
     unsigned_operators,
     wide_extents,
 )
-from .process import threads
+from .process import removed_names, threads
 
 
 @joins(targets.DECORATE)
@@ -94,7 +94,8 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
     with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
-        compilation.result = original(self, funcBody, *args, **kwargs)
+        with old_tvm_ffi.name_the_package_to_upgrade(), removed_names.explain_the_removed_names_of_classes():
+            compilation.result = original(self, funcBody, *args, **kwargs)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
     return compilation.result
 

@@ -19,7 +19,8 @@ from ... import install
 from ...cache import settings as cache_settings
 from ...cache.key import compiler_digest
 from ...cache.passes import results_also_in
-from ...install.installation import pip
+from ...dsl.gpus import target_gpu
+from ...install import installer
 from ...util.settings import paths_in, setting
 from ..archs import Arch
 from ..errors import BuildError, summary
@@ -49,12 +50,13 @@ def prepare(request: Request) -> dict[str, str]:
     if is_switched_off():
         raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED turns them off. Unset it.")
     install()
+    target_gpu.keep_to_the_arch()
     try:
         importlib.import_module("cutlass.cute")
         if request.tvm_ffi:
             importlib.import_module("cutlass.cutlass_dsl.tvm_ffi_provider")
     except ImportError as error:
-        remedy = f"{pip()} install apache-tvm-ffi" if error.name == "tvm_ffi" else "cutlass-dsl-fixed doctor"
+        remedy = installer.add("apache-tvm-ffi") if error.name == "tvm_ffi" else "cutlass-dsl-fixed doctor"
         raise BuildError(f"{error}. Run: {remedy}") from error
     archs = (sys.modules.get("cutlass.base_dsl.enums") or importlib.import_module("cutlass.base_dsl.arch")).Arch
     return {name: archs.from_string(name).to_string() for name in archs.__members__}

@@ -1,5 +1,9 @@
 """The facts of one GPU as `cutlass-dsl-fixed gpu` writes them, and the files that hold them."""
 
+import itertools
+import os
+import re
+import stat
 from typing import Any, NamedTuple
 
 from ...util.settings import paths_in, setting
@@ -10,6 +14,13 @@ COMMAND = "cutlass-dsl-fixed gpu"
 FORMAT = 1
 CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
 CLUSTER_SIZES = range(1, 33)
+# A real file has about 8 KiB and two levels.
+MOST_BYTES, MOST_LEVELS = 256 * 1024, 8
+MOST_MULTIPROCESSORS = 4096
+_C_INT = range(-(2**31), 2**31)  # What the driver answers with.
+_NEVER_ZERO = re.compile(
+    r"L2_CACHE_SIZE|WARP_SIZE|TOTAL_CONSTANT_MEMORY|MAX_(BLOCK|GRID)_DIM_.|MAX_(THREADS|BLOCKS|REGISTERS|SHARED_MEMORY)_PER_\w+"
+)
 
 
 class UnknownGpuError(RuntimeError):
@@ -31,6 +42,8 @@ class Record(NamedTuple):
     def from_json(cls, text: bytes) -> "Record":
         import json
 
+        if _depth_of(text) > MOST_LEVELS:  # Python's parser recurses.
+            raise ValueError(f"it is nested more than {MOST_LEVELS} deep")
         fields: Any = json.loads(text)
         if not isinstance(fields, dict) or "format" not in fields:
             raise ValueError("it holds no record of a GPU")
@@ -42,6 +55,19 @@ class Record(NamedTuple):
         if not isinstance(facts, dict) or any(type(value) is not int for value in facts.values()):
             raise ValueError("its facts are not all whole numbers")
         return cls(str(fields.get("name", "")), arch, facts)
+
+
+def _depth_of(text: bytes) -> int:
+    brackets = re.findall(rb"[][{}]", re.sub(rb'(?s)"(?:[^"\\]|\\.)*"?', b"", text))
+    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
+
+
+def _possible_values(name: str) -> range:
+    if name == "MULTIPROCESSOR_COUNT":
+        return range(1, MOST_MULTIPROCESSORS + 1)
+    if name.startswith(CLUSTERS):  # A large cluster may not fit at all. A multiprocessor holds up to 32 blocks.
+        return range(1 if name == f"{CLUSTERS}1" else 0, 32 * MOST_MULTIPROCESSORS + 1)
+    return range(1, _C_INT.stop) if _NEVER_ZERO.fullmatch(name) else _C_INT
 
 
 def named_files() -> list[str]:
@@ -61,8 +87,17 @@ def read_named_files() -> dict[str, Record]:
 
 def _read(path: str) -> Record:
     try:
+        if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a pipe could wait for ever.
+            raise ValueError("it is not a regular file")
         with open(path, "rb") as file:
-            return Record.from_json(file.read())
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise ValueError(f"it is over {MOST_BYTES // 1024} KiB")
+        record = Record.from_json(text)
+        for name, value in record.facts.items():
+            if value not in _possible_values(name):
+                raise ValueError(f"no GPU has a {name} of {value}")
+        return record
     except FileNotFoundError:
         fault = "is missing"
     except OSError as error:

@@ -1,5 +1,6 @@
 """Facts about the GPU that a compile is for: from a recorded file, from the arch, or from such a GPU here."""
 
+import contextlib
 from collections.abc import Callable
 
 from .. import arch_names
@@ -9,6 +10,14 @@ from .arch_table import attributes_of
 from .gpu_records import CLUSTERS, COMMAND, VARIABLE, Record, UnknownGpuError
 
 Measure = Callable[[], int]
+
+_keeps_to_the_arch = False
+
+
+def keep_to_the_arch() -> None:
+    """From now on a later GPU that is here does not answer for an arch, though it runs it: the code goes elsewhere."""
+    global _keeps_to_the_arch
+    _keeps_to_the_arch = True
 
 
 def target_arch() -> str | None:
@@ -41,8 +50,9 @@ def _look_up(name: str, arch: str | None, device: int, measure: Measure | None) 
     if records and arch is None:
         arch = _arch_if_none_is_stated(records, device)
     path = _path_for(arch, records) if arch else None
-    known = {**(attributes_of(arch) if arch else {}), **(records[path].facts if path else {})}
-    if name in known:
+    known = attributes_of(records[path].arch if path else arch) if arch else {}
+    known.update(records[path].facts if path else {})
+    if name in known and (records or not _another_gpu_answers(arch, device)):
         return known[name]
     if path:
         raise UnknownGpuError(f"{path} has no {name}, so that GPU or its driver gave none to `{COMMAND}`.")
@@ -51,6 +61,17 @@ def _look_up(name: str, arch: str | None, device: int, measure: Measure | None) 
             f"{VARIABLE} names no file for {arch}, only {_listed(records)}. {_remedy(arch)} Or set CUTE_DSL_ARCH."
         )
     return _ask_this_machine(name, arch, device, measure)
+
+
+def _another_gpu_answers(arch: str | None, device: int) -> bool:
+    """Whether a GPU here runs the arch, and may differ from the arch's row of the table."""
+    if arch is None or _keeps_to_the_arch or arch.endswith("a"):
+        return False
+    if local_gpu.is_initialised():
+        return local_gpu.device_for(arch, device) is not None
+    with contextlib.suppress(UnknownGpuError):  # A driver that fails is as good as none.
+        return local_gpu.record_in_a_child(arch, device, with_clusters=False) is not None
+    return False
 
 
 def _path_for(arch: str, records: dict[str, Record]) -> str | None:
@@ -71,8 +92,10 @@ def _arch_if_none_is_stated(records: dict[str, Record], device: int) -> str:
 
 def _ask_this_machine(name: str, arch: str | None, device: int, measure: Measure | None) -> int:
     is_clusters = name.startswith(CLUSTERS)
+    # Only GPUs of that very capability run an arch that ends in "a".
+    wanted = f"{arch.rstrip('af')}a" if arch and _keeps_to_the_arch else arch
     if local_gpu.is_initialised():
-        chosen = local_gpu.device_for(arch, device)
+        chosen = local_gpu.device_for(wanted, device)
         if chosen is None:
             raise _no_gpu_error(arch)
         # To count clusters the DSL compiles a kernel, which it cannot do within another compile.
@@ -84,7 +107,7 @@ def _ask_this_machine(name: str, arch: str | None, device: int, measure: Measure
             return measure()
         if (value := local_gpu.attribute(name, chosen)) is not None:
             return value
-    record = local_gpu.record_in_a_child(arch, device, with_clusters=is_clusters)
+    record = local_gpu.record_in_a_child(wanted, device, with_clusters=is_clusters)
     if record is None:
         raise _no_gpu_error(arch)
     if name not in record.facts:

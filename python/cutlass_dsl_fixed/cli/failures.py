@@ -1,0 +1,62 @@
+"""What every command does about a closed pipe, a full disk and a path that is not UTF-8. It works without click."""
+
+import contextlib
+import errno
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
+@contextlib.contextmanager
+def without_tracebacks() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="surrogateescape")  # A path is printed as the bytes that name it.
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            if error.errno != errno.EPIPE:
+                output = os.path.realpath("/proc/self/fd/1")
+                print(f"Error: {in_words(error, [os.path.dirname(output)])}", file=sys.stderr, flush=True)
+        # Or Python would try to write the rest as it exits, and complain.
+        for number in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), number)
+        sys.exit(1)
+
+
+def in_words(error: BaseException, folders: Iterable[str]) -> str:
+    """The error's text. For a full disk, that names the folder.
+
+    folders: where the command writes. A failed write names no file, so the one with the least room is blamed.
+    """
+    if not is_about_a_full_disk(str(error)):
+        return str(error)
+    cause = error if isinstance(error, OSError) else error.__cause__
+    path = getattr(cause, "filename", None)
+    candidates = [os.path.dirname(os.fsdecode(path))] if isinstance(path, str | bytes | os.PathLike) else folders
+    folder = min(map(_nearest_that_exists, candidates), key=_room_in)
+    details = "" if isinstance(cause, OSError) else f"{error}\n"
+    return f"{details}No space left on the disk that holds {folder}. Make room there, or use another folder."
+
+
+def is_about_a_full_disk(text: str) -> bool:
+    """By the system's words, since they may come from a worker or a C compiler."""
+    return any(os.strerror(number) in text for number in _NO_ROOM)
+
+
+def _nearest_that_exists(folder: str) -> str:
+    folder = os.path.abspath(folder)
+    return folder if os.path.isdir(folder) else _nearest_that_exists(os.path.dirname(folder))
+
+
+def _room_in(folder: str) -> int:
+    status = os.statvfs(folder)
+    return status.f_bavail * status.f_frsize
