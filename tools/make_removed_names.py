@@ -30,7 +30,7 @@ REPLACEMENTS = {
     "ReduxKind": 'a string such as "max"',
     "AtomicOpKind": "a function such as cutlass.cute.arch.atomic_add",
     "SetMaxRegisterAction": "cutlass.cute.arch.setmaxregister_increase or setmaxregister_decrease",
-    "MmaTraits": "",  # Another GPU's module has a class of that name.
+    "MmaTraits": "cutlass.cute.nvgpu.tcgen05.mma.Sm100MmaTraits",
     "arch": "cutlass.base_dsl.arch",
     "Tensor": "cutlass.cute.Tensor",
     "address_space": "cutlass.AddressSpace",

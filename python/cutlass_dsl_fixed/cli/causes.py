@@ -18,6 +18,8 @@ def cause_of(step: str, outcome: str, wheels: Wheels, packages: dict[str, Distri
         return ""  # That error already says what to do.
     if is_about_a_full_disk(outcome):
         return "Make room in the temporary folder, or name another in TMPDIR."
+    if "No usable temporary directory" in outcome:
+        return "The DSL needs one. Name a writable folder in TMPDIR."
     if step in LINKS and outcome.startswith(("FileNotFoundError", "PermissionError")):
         return "Install a C compiler, or name one in CC."
     if cause := wheels.problem(by_digest=True) or _cause_in_other_packages(step, wheels, packages):

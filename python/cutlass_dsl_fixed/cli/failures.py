@@ -24,24 +24,25 @@ def without_tracebacks() -> Iterator[None]:
     except OSError as error:
         with contextlib.suppress(OSError):
             if error.errno != errno.EPIPE:
-                output = os.path.realpath("/proc/self/fd/1")
-                print(f"Error: {in_words(error, [os.path.dirname(output)])}", file=sys.stderr, flush=True)
+                print(f"Error: {in_words(error)}", file=sys.stderr, flush=True)
         # Or Python would try to write the rest as it exits, and complain.
         for number in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), number)
         sys.exit(1)
 
 
-def in_words(error: BaseException, folders: Iterable[str]) -> str:
+def in_words(error: BaseException, folders: Iterable[str] = ()) -> str:
     """The error's text. For a full disk, that names the folder.
 
-    folders: where the command writes. A failed write names no file, so the one with the least room is blamed.
+    folders: where the command writes, besides its output. A failed write names no file, so the fullest is blamed.
     """
     if not is_about_a_full_disk(str(error)):
         return str(error)
     cause = error if isinstance(error, OSError) else error.__cause__
-    path = getattr(cause, "filename", None)
-    candidates = [os.path.dirname(os.fsdecode(path))] if isinstance(path, str | bytes | os.PathLike) else folders
+    paths = (getattr(cause, name, None) for name in ("filename", "filename2"))
+    named = [os.path.dirname(os.fsdecode(path)) for path in paths if isinstance(path, str | bytes | os.PathLike)]
+    output = os.path.realpath("/proc/self/fd/1")
+    candidates = named or [*folders, *([os.path.dirname(output)] if os.path.isfile(output) else [])] or [output]
     folder = min(map(_nearest_that_exists, candidates), key=_room_in)
     details = "" if isinstance(cause, OSError) else f"{error}\n"
     return f"{details}No space left on the disk that holds {folder}. Make room there, or use another folder."
@@ -54,7 +55,7 @@ def is_about_a_full_disk(text: str) -> bool:
 
 def _nearest_that_exists(folder: str) -> str:
     folder = os.path.abspath(folder)
-    return folder if os.path.isdir(folder) else _nearest_that_exists(os.path.dirname(folder))
+    return folder if os.path.exists(folder) else _nearest_that_exists(os.path.dirname(folder))
 
 
 def _room_in(folder: str) -> int:

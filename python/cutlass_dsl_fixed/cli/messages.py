@@ -13,6 +13,8 @@ from .failures import in_words
 def as_messages(*errors: type[Exception]) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise  # The reader has gone, which needs no message.
     except errors as error:
         raise click.ClickException(in_words(error, _folders_written())) from None
 

@@ -30,10 +30,9 @@ class Wheels:
 
     def __init__(self, installation: Installation | None) -> None:
         self._is_on_the_path = installation is not None
+        folders = sys.path
         if installation:
             folders = [os.path.dirname(installation.root)] if installation.root else []
-        else:
-            folders = sys.path
         found = [each for each in distributions_in(folders) if each.name.startswith(DSL)]
         found = [each for each in found if os.path.dirname(each.folder) == os.path.dirname(found[0].folder)]
         # The wheel that users name says which release they want. `pip install --target` can leave several of one.

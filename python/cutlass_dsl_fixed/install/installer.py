@@ -1,4 +1,4 @@
-"""Commands that change this environment, for the installer that made it. They work from any folder, activated or not."""
+"""Commands that change this environment, for the installer that made it. They work without activating it."""
 
 import os
 import re

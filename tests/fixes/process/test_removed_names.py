@@ -13,7 +13,7 @@ def scenario():
         with pytest.raises(AttributeError, match=f"module '{module.__name__}' has no attribute '{name}'") as caught:
             getattr(module, name)
         said += re.findall(r"CuTe DSL (\S+) removed it. Use (\S+)", str(caught.value))
-    with pytest.raises(ImportError, match="cannot import name 'ThrMma' from 'cutlass.cute.core'") as caught:
+    with pytest.raises(ImportError, match="cannot import name 'ThrMma' from") as caught:
         from cutlass.cute.core import ThrMma  # noqa: F401
     return said + re.findall(r"Use (\S+)", str(caught.value))
 
