@@ -29,6 +29,16 @@ def test_a_healthy_install():
 
 
 @pytest.mark.once
+def test_it_says_why_the_cache_is_on_and_whether_it_saves():
+    state = report()["cache"]
+    assert (state["level"], state["is_default"], state["is_saving"]) == ("on", True, True)
+    Path("a file").touch()
+    result = report(XDG_CACHE_HOME=os.path.abspath("a file"), CUTLASS_DSL_FIXED_CACHE=1)
+    assert (result["cache"]["is_default"], result["cache"]["is_saving"]) == (False, False)
+    assert "on, but " in screen(result)
+
+
+@pytest.mark.once
 def test_the_screen_gives_each_entry_a_verdict():
     library = shared_library("libmine.so")
     done = cli("doctor", check=False, CUTE_DSL_LIBS=f"/gone.so:{library}", NO_COLOR="")

@@ -11,6 +11,7 @@ from typing import Any
 from _cutlass_dsl_fixed_startup import is_installed, is_switched_off
 
 from .. import __version__, cache
+from ..cache.status import status
 from ..dsl.gpus.gpu_records import UnknownGpuError, read_named_files
 from ..install import installer, tvm_ffi_release
 from ..install.damage import Wheels
@@ -61,6 +62,7 @@ def _blank_report() -> Report:
         },
         "fixes": dict.fromkeys((fix.name for fix in fixes()), State.OFF.value),
         "turned_off": {},
+        "cache": None,
         "steps": {},
         "skipped": {},
         "problems": [],
@@ -169,5 +171,8 @@ def _examine_recorded_gpus(report: Report) -> None:
 
 def _examine_cache(report: Report, check: bool) -> None:
     report["problems"] += cache.problems(check=check)
+    if report["fixes"]["compile-cache"] == State.ON.value:
+        found = status(check=check)
+        report["cache"] = {**found._asdict(), "summary": found.summary()}
     if not cache.is_in_use():
         report["fixes"]["compile-cache"] = State.OFF.value

@@ -36,7 +36,8 @@ def screen(report: Report) -> str:
             )
         ],
         "turned off": [f"{name}: {reason}" for name, reason in report["turned_off"].items()],
-        "trial": [steps] if steps else [],
+        "cache": [report["cache"]["summary"] if report["cache"] else "off"],
+        "trial": textwrap.wrap(steps, 85),
         "not tried": [f"{step}: {reason}" for step, reason in report["skipped"].items()],
     }
     lines = [

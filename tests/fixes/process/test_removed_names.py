@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness import STOCK, fresh
+from harness import fresh
 
 
 def scenario():
@@ -72,7 +72,7 @@ def test_healthy_programs_notice_nothing():
         return seen, [(each.filename == __file__, each.lineno) for each in caught], ThrMma is cute.ThrMma
 
     ours = fresh(scenario).value
-    assert ours == fresh(scenario, **STOCK).value
+    assert ours == fresh(scenario, CUTLASS_DSL_FIXED_DISABLE="removed-names").value
     assert ours[1], "the module's own __getattr__ gave no warning"
 
 
