@@ -8,13 +8,17 @@ import click
 from .. import __version__
 from .build import build
 from .cache import cache
+from .failures import provide_a_temp_folder
 from .gpu import gpu
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
-def commands() -> None:
+@click.pass_context
+def commands(context: click.Context) -> None:
     """Check, link and build with NVIDIA's CuTe DSL."""
+    if context.invoked_subcommand in ("build", "gpu"):  # `doctor` must meet what a program would.
+        provide_a_temp_folder()
 
 
 # Listed here for --help. Its arguments go unparsed to its own parser, which works without click.

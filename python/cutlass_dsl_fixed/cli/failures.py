@@ -1,4 +1,4 @@
-"""What every command does about a closed pipe, a full disk and a path that is not UTF-8. It works without click."""
+"""What the commands do about a closed pipe, a full or read-only disk, and a path that is not UTF-8. No click here."""
 
 import contextlib
 import errno
@@ -29,6 +29,18 @@ def without_tracebacks() -> Iterator[None]:
         for number in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), number)
         sys.exit(1)
+
+
+def provide_a_temp_folder() -> None:
+    """A read-only container still has its shared memory, where Python does not look."""
+    import tempfile
+
+    try:
+        tempfile.gettempdir()
+    except FileNotFoundError as error:
+        if not os.access("/dev/shm", os.W_OK):
+            raise OSError(f"{error.strerror}. Name a writable folder in TMPDIR.") from None
+        os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
 def in_words(error: BaseException, folders: Iterable[str] = ()) -> str:
