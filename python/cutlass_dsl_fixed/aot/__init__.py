@@ -2,6 +2,7 @@
 
 from .builder import build
 from .errors import BuildError
+from .running.capturing import capture
 from .running.spec import export
 
-__all__ = ["BuildError", "build", "export"]
+__all__ = ["BuildError", "build", "capture", "export"]

@@ -12,7 +12,7 @@ from ..util.settings import unquoted
 from .errors import BuildError
 from .hosts import cross_host
 from .parts import Parts, parse_shard
-from .request import Request
+from .request import RUNTIMES, Request
 from .running.children import Child, forked, run_each, spawned
 from .running.log import Log, Progress
 from .running.spec import Export
@@ -53,8 +53,8 @@ def build(
         raise BuildError(f"the library's name {library!r} is not a C name. Give one such as 'demo' with --name.")
     if jobs is not None and jobs < 1:
         raise BuildError(f"jobs={jobs}: at least one worker is needed.")
-    if (runtime := unquoted(runtime).lower()) not in ("static", "shared"):
-        raise BuildError(f"the runtime is static or shared, not {runtime!r}.")
+    if (runtime := unquoted(runtime).lower()) not in RUNTIMES:
+        raise BuildError(f"the runtime is static, shared or preloaded, not {runtime!r}.")
     cross = cross_host(host)
     if cross and tvm_ffi:
         raise BuildError("the DSL cannot cross-build TVM-FFI objects. Build on that host, or leave out --tvm-ffi.")
@@ -71,7 +71,7 @@ def build(
             tvm_ffi=tvm_ffi,
             cross_host=cross,
             runtime_wheel=_absolute(runtime_wheel) if runtime_wheel else None,
-            shared_runtime=runtime == "shared",
+            runtime=runtime,
             cc=cc,
             shard=parse_shard(shard) if shard else None,
             cache=cache,

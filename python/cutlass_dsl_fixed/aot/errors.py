@@ -11,12 +11,13 @@ class BuildError(Exception):
     """The text names the cause and, where there are any, each failing kernel and arch."""
 
 
-def summary(error: BaseException) -> str:
-    """An exception in a few lines, with the place that it came from."""
+def summary(error: BaseException, export_place: str = "") -> str:
+    """An exception in a few lines, with the place that it came from, or else that of its export."""
     lines = [line.strip() for line in without_colours(str(error)).splitlines() if line.strip(" =")]
-    places = ", called from ".join(_places(error))
-    kind = "" if isinstance(error, BuildError) else f"{type(error).__name__}{places and f' ({places})'}: "
-    return kind + "\n    ".join(lines[:12])
+    places = ", called from ".join(_places(error)) or export_place
+    if isinstance(error, BuildError):
+        return "\n    ".join(lines[:12]) + (places and f" ({places})")
+    return f"{type(error).__name__}{places and f' ({places})'}: " + "\n    ".join(lines[:12])
 
 
 def _places(error: BaseException) -> list[str]:

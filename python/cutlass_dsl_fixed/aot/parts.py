@@ -26,7 +26,8 @@ class Parts:
 
     def __init__(self, out: Path, library: str, *, is_writable: bool = False) -> None:
         self.folder = out / f"{library}.parts"
-        self.has_served = False
+        self.has_served = self._has_written = False
+        self._write_error: OSError | None = None
         self._is_writable = is_writable
         # A part of any format is named after what it was compiled from: a traced program, or an export and its arch.
         self._key_pattern = rf"{sealed_files.DIGEST}|{re.escape(library)}__\w+__sm_\w+"
@@ -43,8 +44,22 @@ class Parts:
     def put(self, key: str, payload: bytes) -> None:
         self.has_served = False
         if self._is_writable:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            _FORMAT.write(self._path(key), key, payload)
+            try:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                _FORMAT.write(self._path(key), key, payload)
+                self._has_written = True
+            except OSError as error:  # The cache would take it for a failure of its own, and go on.
+                self._write_error = error
+
+    def require_the_last(self) -> None:
+        """An error unless the last compile's part is in the folder."""
+        if self._write_error:
+            raise BuildError(f"cannot write its part in {self.folder}: {self._write_error.strerror}")
+        if not (self.has_served or self._has_written):
+            raise BuildError(
+                "it left no part. A shard needs the fix compile-cache, which `cutlass-dsl-fixed doctor` shows, and "
+                "options that ask the compiler for no reports or dumps. Build without --shard otherwise."
+            )
 
     def clear(self) -> None:
         """Removes the parts and what killed writers left, then the folder unless it holds something else."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from .running.spec import Export
 
+RUNTIMES = ("static", "shared", "preloaded")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -17,7 +19,7 @@ class Request:
     tvm_ffi: bool
     cross_host: str | None
     runtime_wheel: Path | None
-    shared_runtime: bool
+    runtime: str  # One of RUNTIMES.
     cc: str | None
     shard: tuple[int, int] | None
     cache: bool
@@ -27,6 +29,10 @@ class Request:
     environment: dict[str, str]
     search_path: list[str]
     argv: list[str]
+
+    @property
+    def shared_runtime(self) -> bool:
+        return self.runtime != "static"
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,17 @@ from .errors import BuildError
 from .generating.c_source import CSource, refuse_reserved_names
 from .generating.functions import functions_of
 from .request import BuildResult, Request
-from .running.children import Child, forked, run_each, send_to_parent, spawned
+from .running.children import send_to_parent
 from .running.image import Image, Job
+from .running.scheduling import compile_all
 from .running.sources import FileAccesses, Sources, unchanged_sources
 from .running.threads import has_threads_besides, thread_ids
-from .running.workers import Outcome, compile_job, compile_job_in_a_new_python, jobs_of, prepare, stderr_file, warm_up
+from .running.workers import Outcome, jobs_of, prepare, stderr_file, warm_up
+from .writing.manifest import described
 from .writing.notice import notice
 from .writing.output import notice_name, sha256
 from .writing.package_files import package_files
+from .writing.runtime_releases import oldest_runtime
 from .writing.toolchain import Toolchain
 
 Images = dict[Job, Image | None]
@@ -59,13 +62,16 @@ def compile_and_link(request: Request) -> BuildResult | None:
         "cuda": flavour,
         "host": request.cross_host or os.uname().machine,
         "abi": "tvm-ffi" if request.tvm_ffi else "c",
-        "runtime": "shared" if request.shared_runtime else "static",
+        "runtime": request.runtime,
         "archs": [str(arch) for arch in sorted({job.arch for job in built})],
         "kernels": {
             function: {str(job.arch): sha256(folder / f"{job.symbol}.o") for job, _ in reversed(each)}
             for function, each in functions.items()
         },
+        "functions": {function: described(each) for function, each in functions.items() if each},
     }
+    if request.shared_runtime:
+        manifest["oldest_runtime"] = oldest_runtime(toolchain.undefined_symbols(), installation.release)
     # Check the sources last. One saved during the link is older than the library, so Make would not rebuild.
     return BuildResult([*files, notice_name(library)], manifest, unchanged_sources(seen))
 
@@ -74,30 +80,23 @@ def _compile(
     request: Request, work: list[Job], sources: Sources, *, can_fork: bool
 ) -> tuple[Images, list[FileAccesses]]:
     """Returns the images, and the files that they came from."""
+    images: Images = {}
+    failures: dict[Job, BuildError] = {}
+    seen: list[FileAccesses] = []
 
-    def start(job: Job) -> Child:
-        if can_fork:
-            return forked(compile_job, request, job, sources)
-        arguments = request, job.arch, job.symbol
-        return spawned(
-            compile_job_in_a_new_python, *arguments, environment=request.environment, path=request.search_path
-        )
+    def on_outcome(job: Job, outcome: Outcome) -> None:
+        seen.append(outcome.seen)
+        with contextlib.suppress(FileNotFoundError):
+            if printed := stderr_file(job.symbol, request).read_text(errors="replace"):
+                send_to_parent("printed", printed)
+        if isinstance(outcome.result, BuildError):
+            failures[job], status = outcome.result, "failed"
+        else:
+            images[job] = outcome.result
+            status = "from a shard" if outcome.is_from_a_part else "compiled" if outcome.result else "left out"
+        send_to_parent("progress", (len(images) + len(failures), len(work), f"{job}: {status}"))
 
-    seen = [sources.take()]  # Taken before forking, or each worker would report the same files again.
-    images, failures = {}, {}
-    with contextlib.closing(run_each(start, work, request.workers, send_to_parent)) as finished:
-        for job, sent in finished:
-            outcome = sent if isinstance(sent, Outcome) else Outcome(sent)
-            seen.append(outcome.seen)
-            with contextlib.suppress(FileNotFoundError):
-                if printed := stderr_file(job.symbol, request).read_text(errors="replace"):
-                    send_to_parent("printed", printed)
-            if isinstance(outcome.result, BuildError):
-                failures[job], status = outcome.result, "failed"
-            else:
-                images[job] = outcome.result
-                status = "from a shard" if outcome.is_from_a_part else "compiled" if outcome.result else "left out"
-            send_to_parent("progress", (len(images) + len(failures), len(work), f"{job}: {status}"))
+    seen.extend(compile_all(request, work, sources, on_outcome, can_fork=can_fork))
     if failures:
         unchanged_sources(seen)  # If a file changed meanwhile, report that: it is the likely cause.
         lines = [f"  {job}: {failures[job]}" for job in work if job in failures]

@@ -24,8 +24,9 @@ from .messages import as_messages
 @click.option(
     "--runtime",
     default="static",
-    metavar="static|shared",
-    help="With shared, the library takes the DSL's runtime at load and holds nothing of NVIDIA's.  [default: static]",
+    metavar="static|shared|preloaded",
+    help="With shared, the library takes the DSL's runtime at load and holds nothing of NVIDIA's. With preloaded, it "
+    "does not name that runtime either, as a wheel needs.  [default: static]",
 )
 @click.option("--cc", help="The C compiler.  [default: $CC or cc; HOST-linux-gnu-gcc for another host]")
 @click.option("--shard", metavar="I/N", help="Compile one of N parts. The same command without it links them.")

@@ -5,7 +5,7 @@ Upstream's own frames lie between our wrappers, so they find it through one cont
 
 import contextlib
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
@@ -45,6 +45,8 @@ class Compilation:
 
 _current: ContextVar[Compilation | None] = ContextVar("compilation", default=None)
 current = _current.get
+# Set by `aot.capture`, for every thread. It gets each `cute.compile` with its arguments, and may give the result.
+interceptor: Callable[[Compilation, tuple[Any, ...]], Any] | None = None
 
 
 @contextlib.contextmanager

@@ -53,6 +53,10 @@ def decorate(*args: Any, original: Original, **kwargs: Any) -> Any:
 def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
     """`cute.compile`. A call of a `@cute.jit` function does not pass here."""
     compilation = Compilation(args[0] if args else kwargs.get("func"), kwargs, compiler=self)
+    if compilations.interceptor:
+        options.join_all_options(compilation)
+        if stand_in := compilations.interceptor(compilation, args[1:]):
+            return stand_in
     with (
         compilations.set_current(compilation),
         compile_cache.open_the_cache(compilation),

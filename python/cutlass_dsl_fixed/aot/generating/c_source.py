@@ -140,7 +140,8 @@ class CSource:
                 loaders = f"{prefix}_cuda_init, {prefix}_cuda_load_to_device"
                 yield f"int32_t {prefix}_cuda_init(void **), {prefix}_cuda_load_to_device(void **, int32_t);"
             rows.append(f"{{_dispatch_runs_{job.arch}, (void (*)(void)){entry}, {loaders}, NULL}}")
-        yield f'DISPATCH_FUNCTION({table}, "{name}", {", ".join([*rows, "{0}"])});'
+        archs = ", ".join(str(job.arch) for job, _ in reversed(built)) or "none"
+        yield f'DISPATCH_FUNCTION({table}, "{name}", "{archs}", {", ".join([*rows, "{0}"])});'
         if function:
             yield function.definition(table)
         elif built:

@@ -21,9 +21,11 @@ enum {
     DISPATCH_CAPABILITY_MAJOR = 75,
     DISPATCH_CAPABILITY_MINOR = 76,
     DISPATCH_INVALID_VALUE = 1,
+    DISPATCH_NO_DRIVER = 35,
+    DISPATCH_NO_DEVICE = 100,
     DISPATCH_INVALID_DEVICE = 101,
     DISPATCH_NO_IMAGE = 209,
-    DISPATCH_DOES_NOT_FIT = 20032, /* Not a CUDA status: an extent was too large for 32 bits. */
+    DISPATCH_DOES_NOT_FIT = 20032, /* Not a CUDA status: an extent or a size was too large for 32 bits. */
 };
 
 struct _dispatch_image {
@@ -35,15 +37,15 @@ struct _dispatch_image {
 };
 
 struct _dispatch_function {
-    const char *name;
+    const char *name, *archs;
     struct _dispatch_image *images; /* Best first. */
     _Atomic(struct _dispatch_image *) *ready; /* By device: the loaded image, or NULL before the first call. */
 };
 
-#define DISPATCH_FUNCTION(table, name, ...)                                       \
+#define DISPATCH_FUNCTION(table, name, archs, ...)                                \
     static struct _dispatch_image table##_rows[] = {__VA_ARGS__};                 \
     static _Atomic(struct _dispatch_image *) table##_ready[DISPATCH_MAX_DEVICES]; \
-    static const struct _dispatch_function table = {name, table##_rows, table##_ready}
+    static const struct _dispatch_function table = {name, archs, table##_rows, table##_ready}
 
 static pthread_mutex_t _dispatch_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local char _dispatch_error[512];
@@ -58,7 +60,13 @@ __attribute__((noinline, cold, format(printf, 1, 2))) static int32_t _dispatch_r
 
 static inline int32_t _dispatch_report(const char *name, int32_t status) {
     if (status == DISPATCH_DOES_NOT_FIT)
-        _dispatch_refuse("%s: an extent does not fit in 32 bits. Read it as Int64(t.shape[0]) in the kernel", name);
+        _dispatch_refuse("%s: an extent, or a size that is the product of extents, does not fit in 32 bits. "
+                         "In the kernel, read each extent as Int64(t.shape[0]), and multiply those", name);
+    else if (status == DISPATCH_NO_DRIVER)
+        _dispatch_refuse("%s: CUDA error 35, since there is no NVIDIA driver, or it is too old for this CUDA runtime",
+                         name);
+    else if (status == DISPATCH_NO_DEVICE)
+        _dispatch_refuse("%s: CUDA error 100, since the driver finds no GPU. Check CUDA_VISIBLE_DEVICES", name);
     else if (status)
         _dispatch_refuse("%s: CUDA error %d (%s)", name, (int)status, _dispatch_error_name(status));
     return status;
@@ -98,12 +106,22 @@ static inline int32_t _dispatch_find(const struct _dispatch_function *function, 
     return status;
 }
 
+__attribute__((noinline, cold))
+static int32_t _dispatch_no_image(const struct _dispatch_function *function, int device) {
+    int major = 0, minor = 0;
+    if (device < 0) _dispatch_get_device(&device);
+    _dispatch_get_attribute(&major, DISPATCH_CAPABILITY_MAJOR, device);
+    _dispatch_get_attribute(&minor, DISPATCH_CAPABILITY_MINOR, device);
+    _dispatch_refuse("%s: CUDA error 209, since it has no image for this device's arch. GPU %d is sm_%d%d, and the "
+                     "function was built for %s", function->name, device, major, minor, function->archs);
+    return DISPATCH_NO_IMAGE;
+}
+
 static inline int32_t _dispatch_select(const struct _dispatch_function *function, int device,
                                        struct _dispatch_image **image) {
     int32_t status = _dispatch_find(function, device, image);
     if (status || (*image)->runs_on) return _dispatch_report(function->name, status);
-    _dispatch_refuse("%s: CUDA error 209, since it has no image for this device's arch", function->name);
-    return DISPATCH_NO_IMAGE;
+    return _dispatch_no_image(function, device);
 }
 
 static inline int32_t _dispatch_load(const struct _dispatch_function *function) {

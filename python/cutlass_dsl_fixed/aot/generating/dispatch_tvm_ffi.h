@@ -21,10 +21,7 @@ static int _dispatch_call(const struct _dispatch_function *function, void *handl
         if (failed) _dispatch_refuse("%s: the call failed, and TVM-FFI's error says why", function->name);
         return failed;
     }
-    /* The kind and text that an image raises for a CUDA error. */
-    char code[16];
-    snprintf(code, sizeof code, "%d", (int)status);
-    const char *parts[] = {"CUDA Error Code: ", code};
-    TVMFFIErrorSetRaisedFromCStrParts("CUDADialectError", parts, 2);
+    /* Not the DSL's own kind of error, which holds only a number where the DSL is not imported. */
+    TVMFFIErrorSetRaisedFromCStr("RuntimeError", _dispatch_error);
     return -1;
 }

@@ -1,17 +1,21 @@
 """What an export returned, as the arguments of a compile and the parameters of a C function."""
 
+import ast
 import functools
 import inspect
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...cabi.c_parameters import Parameter, Scalar, Struct, without_sequences
 from ...cabi.describing import UnsupportedError, as_annotated, describe
 from ..errors import BuildError
+from .capturing import LibraryOptions
+from .options import compiler_and_keywords
 from .presets import preset_of, without_default_fields
 from .records import is_constexpr, with_typed_fields
+from .spec import Export
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,10 @@ class Call:
                 "as a third item if there are any, or None"
             )
         function, given, keywords = returned[0], returned[1], returned[2] if len(returned) == 3 else {}
+        keywords = dict(keywords)
+        self._library = keywords.pop("options") if isinstance(keywords.get("options"), LibraryOptions) else None
         self._given, self._given_keywords = len(given), set(keywords)
-        self._arguments, self._keywords = tuple(given), dict(keywords)
+        self._arguments, self._keywords = tuple(given), keywords
         while isinstance(function, functools.partial):
             self._arguments, self._keywords = (*function.args, *self._arguments), function.keywords | self._keywords
             function = function.func
@@ -55,9 +61,8 @@ class Call:
         if unknown := self._keywords.keys() - self._parameters.keys():
             raise BuildError(f"the function has no parameter {', '.join(sorted(map(str, unknown)))}")
 
-    def compile(self, **options: Any) -> Any:
-        from cutlass import cute
-
+    def compile(self, options: str, export: Export) -> Any:
+        compiler, for_the_compiler = compiler_and_keywords(options, self._library)
         constants = {name for name, each in self._parameters.items() if is_constexpr(each.annotation)}
 
         def example(name: str, value: Any) -> Any:
@@ -65,7 +70,8 @@ class Call:
 
         arguments = map(example, itertools.chain(self._parameters, itertools.repeat("")), self._arguments)
         keywords = {name: example(name, value) for name, value in self._keywords.items()}
-        return cute.compile(self._function, *arguments, **keywords, **options)
+        call = functools.partial(compiler, self._function, *arguments, **keywords, **for_the_compiler)
+        return _called_from(export, functools.partial(call, no_jit_engine=True))
 
     def _values(self, compiled: Any) -> Iterator[_Value]:
         """For each parameter that is not Constexpr."""
@@ -108,6 +114,13 @@ class Call:
             if not getattr(example, "use_tvm_ffi_env_stream", False):
                 arguments.append(Argument(_tvm_ffi_parameter(parameter, example), parameter.name in self._keywords))
         return arguments
+
+
+def _called_from(export: Export, function: Callable[[], Any]) -> Any:
+    """The DSL blames the nearest frame that is not its own. This makes that the export's line, and not one of ours."""
+    call = ast.parse("function()", mode="eval")
+    ast.increment_lineno(call, export.line - 1)
+    return eval(compile(call, export.file, "eval"), {"function": function})
 
 
 def _tvm_ffi_parameter(parameter: inspect.Parameter, value: Any) -> Parameter:

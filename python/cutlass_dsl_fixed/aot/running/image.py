@@ -1,7 +1,7 @@
 """Compiling one kernel for one arch. This runs in a worker, which ends with it."""
 
 import os
-import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from ...dsl import host_ir
 from ..archs import Arch
 from ..errors import BuildError
 from .call import Argument, Call
+from .options import options_text
 from .spec import Kernel
 
 _LOAD_ONCE = "cuda_dialect_init_library_once"
@@ -28,6 +29,7 @@ class Job:
     arch: Arch
     tvm_ffi: bool
     cross_host: str | None
+    environment: tuple[tuple[str, str], ...]
 
     def __str__(self) -> str:
         return f"{self.kernel.name} for {self.arch}"
@@ -50,11 +52,12 @@ class Image:
     arguments: list[Argument]
 
 
-def compile_image(job: Job, folder: Path) -> Image | None:
+def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextManager[None]) -> Image | None:
     """Write `folder/<symbol>.o`, unless the spec leaves this arch out."""
     from cutlass._mlir import ir
     from cutlass.cutlass_dsl import CuTeDSL
 
+    os.environ.update(job.environment)
     # Helpers that a spec calls outside the compile then see the target's arch, not this machine's.
     os.environ["CUTE_DSL_ARCH"] = str(job.arch)
     settings = CuTeDSL._get_dsl().envar
@@ -63,7 +66,9 @@ def compile_image(job: Job, folder: Path) -> Image | None:
     if returned is None:
         return None
     call = Call(returned)
-    compiled = call.compile(options=_options(job), no_jit_engine=True)
+    options = options_text(job.kernel.export.options, str(job.arch), job.tvm_ffi, job.cross_host)
+    with round_the_compile:
+        compiled = call.compile(options, job.kernel.export)
     if getattr(compiled, "total_added_arguments", 0):
         raise BuildError("the compiler added workspace arguments, which have no C declaration")
     with compiled.ir_module.context, ir.Location.unknown():
@@ -81,23 +86,6 @@ def compile_image(job: Job, folder: Path) -> Image | None:
         path.write_bytes(compiled.dump_to_object(job.symbol))
         entry, prefix = f"_mlir_{job.symbol}__mlir_ciface_{scrubbed(compiled.function_name)}", job.symbol
     return Image(entry, prefix if "cuda_init" in functions else None, arguments)
-
-
-def _options(job: Job) -> str:
-    """The options for `cute.compile`. The DSL accepts abbreviations, so its own parser checks the export's."""
-    from cutlass.base_dsl.compiler import _parse_compile_options_from_str
-
-    own = job.kernel.export.options
-    parsed = _parse_compile_options_from_str(own) if own.strip() else None
-    names_an_arch = re.search(r"cubin-chip|--gpu-name|(?<![\w-])-arch\b", own)
-    if parsed and (parsed.gpu_arch or parsed.enable_tvm_ffi or names_an_arch):
-        raise BuildError(
-            f"its options {own!r} set --gpu-arch or --enable-tvm-ffi, which the build decides. "
-            "Remove that, and use the build's --arch or --tvm-ffi."
-        )
-    tvm_ffi = " --enable-tvm-ffi" if job.tvm_ffi else ""
-    host = f" --host-target linux-{job.cross_host}" if job.cross_host else ""
-    return f"--gpu-arch {job.arch} {own}{tvm_ffi}{host}"
 
 
 def _require_all_described(arguments: list[Argument], function: Any) -> None:

@@ -1,5 +1,6 @@
 """`@aot.export`, and reading a spec file into the list of its C functions."""
 
+import functools
 import inspect
 import os
 import re
@@ -12,10 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, overload
 
-from ..errors import BuildError, summary
+from ..errors import BuildError, short_path, summary
+from ..origins import is_internal
 
 Describe = Callable[..., Any]
 CHECKS = ("on", "strict", "off")
+_KEYWORDS = ("name", "options", "variants", "checks", "environment")
 _MODULE = "__aot_spec__"
 _PACKAGE = "__aot_package__"
 _made_by_the_spec: list["Export"] = []
@@ -27,12 +30,37 @@ class Export:
 
     describe: Describe
     name: str
-    options: str
-    variants: Mapping[str, Mapping[str, Any]] | None
-    checks: str = "on"
+    file: str  # With the line, where it was marked.
+    line: int
+    options: str = ""
+    variants: Mapping[str, Mapping[str, Any]] | None = None
+    checks: str = "strict"
+    environment: Mapping[str, Any] | Callable[[str], Mapping[str, Any]] | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.describe(*args, **kwargs)
+
+    @property
+    def place(self) -> str:
+        return f"{short_path(self.file)}:{self.line}"
+
+    def variables(self, arch: str) -> tuple[tuple[str, str], ...]:
+        try:
+            given = self.environment(arch) if callable(self.environment) else self.environment
+        except Exception as error:
+            raise BuildError(f"{self.name}: its environment for {arch} failed: {summary(error, self.place)}") from error
+        if given is not None and not (isinstance(given, Mapping) and all(map(_is_variable, given, given.values()))):
+            raise BuildError(
+                f"{self.place}: {self.name}: environment must map names to strings or numbers, or be a function of "
+                f"the arch that does, as in lambda arch: {{'QUACK_ARCH': arch}}. For {arch} it is {given!r}."
+            )
+        texts = {name: str(int(each) if isinstance(each, bool) else each) for name, each in (given or {}).items()}
+        return tuple(sorted(texts.items()))
+
+
+def _is_variable(name: object, value: object) -> bool:
+    is_name = isinstance(name, str) and re.fullmatch(r"[^=\0]+", name) is not None
+    return is_name and isinstance(value, str | int | float | os.PathLike) and "\0" not in str(value)
 
 
 @dataclass(eq=False)
@@ -54,22 +82,29 @@ def export(describe: Describe | str | None = None, /, **options: Any) -> Export 
     name: of the C function, after the library's prefix. By default the Python function's.
     options: for `cute.compile`, such as "--opt-level 2".
     variants: maps a suffix to keywords for `f`. Each gives its own C function, `<name>_<suffix>`.
-    checks: what each call checks. "on" is divisibility and alignment, "strict" adds that sizes which share a
-        `sym_int` are equal, and "off" is nothing.
+    checks: what each call checks. "on" is divisibility and alignment. "strict", the default, adds that sizes which
+        share a `sym_int` are equal. "off" is nothing.
+    environment: variables to set for it, or a function of the arch that gives them.
     """
     if isinstance(describe, str):
         return export(name=describe, **options)
-    if describe is None:
-        return lambda function: _register(function, **options)
-    return _register(describe, **options)
+    if unknown := [name for name in options if name not in _KEYWORDS]:
+        raise TypeError(f"aot.export has no keyword {', '.join(unknown)}. It takes {', '.join(_KEYWORDS)}.")
+    frame = sys._getframe()
+    while is_internal(frame) and frame.f_back:
+        frame = frame.f_back
+    mark = functools.partial(_register, file=frame.f_code.co_filename, line=frame.f_lineno, **options)
+    return mark if describe is None else mark(describe)
 
 
-def _register(
-    describe: Describe, name: str | None = None, options: str = "", variants: Any = None, checks: str = "on"
-) -> Export:
-    if isinstance(checks, str):
-        checks = checks.strip().lower()
-    made = Export(describe, describe.__name__ if name is None else name, options, variants, checks)
+def _register(describe: Describe, name: str | None = None, **options: Any) -> Export:
+    if not callable(describe):
+        raise TypeError(f"aot.export marks a function of the arch, not a {type(describe).__name__}")
+    if name is None and not hasattr(describe, "__name__"):
+        raise TypeError(f"a {type(describe).__name__} has no name. Give one with aot.export(name=...).")
+    if isinstance(options.get("checks"), str):
+        options["checks"] = options["checks"].strip().lower()
+    made = Export(describe, describe.__name__ if name is None else name, **options)
     # Count exports made by the spec's own code. One made by an imported module counts only if the spec names it.
     frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "<module>":
@@ -117,7 +152,7 @@ def kernels_of(exports: Iterable[Export]) -> list[Kernel]:
         if not isinstance(each, Export):
             faults.append(f"{each!r} is not marked with @aot.export")
         elif not isinstance(each.options, str) or re.search("--(gpu-arch|enable-tvm-ffi)", each.options):
-            faults.append(f"{each.name}: options must be a string, without --gpu-arch or --enable-tvm-ffi")
+            faults.append(f"{each.place}: {each.name}: options must be a string, without --gpu-arch or --enable-tvm-ffi")
         elif each.checks not in CHECKS:
             faults.append(f'{each.name}: checks must be "on", "strict" or "off", not {each.checks!r}')
         elif each.variants is None:
@@ -125,13 +160,15 @@ def kernels_of(exports: Iterable[Export]) -> list[Kernel]:
         elif _is_table_of_keywords(each.variants):
             kernels += [Kernel(f"{each.name}_{suffix}", each, keywords) for suffix, keywords in each.variants.items()]
         else:
-            faults.append(f"{each.name}: variants must map suffixes to keywords, as in {{'f16': {{'dtype': Float16}}}}")
+            example = "{'f16': {'dtype': Float16}}"
+            faults.append(f"{each.place}: {each.name}: variants must map suffixes to keywords, as in {example}")
     seen = set()
     for kernel in kernels:
+        place = kernel.export.place
         if not re.fullmatch(r"\w+", kernel.name, re.ASCII):
-            faults.append(f"{kernel.name!r} cannot be part of a C name. Use letters, digits and underscores.")
+            faults.append(f"{place}: {kernel.name!r} cannot be part of a C name. Use letters, digits and underscores.")
         if kernel.name in seen:
-            faults.append(f"{kernel.name}: duplicate name. Give one of them another with @aot.export(name=...).")
+            faults.append(f"{place}: {kernel.name}: duplicate name. Give one of them another with aot.export(name=...).")
         seen.add(kernel.name)
     if faults or not kernels:
         raise BuildError("\n".join(faults) or "the spec exports nothing. Mark a function with @aot.export.")

@@ -7,6 +7,7 @@ import contextlib
 import gc
 import importlib
 import os
+import re
 import sys
 import tempfile
 import tokenize
@@ -72,13 +73,19 @@ def warm_up() -> None:
 
 
 def _make_path_settings_absolute() -> None:
-    """The spec may change the working folder."""
+    """The spec may change the working folder. What does not depend on that is left for its reader, as in a script."""
     for variable in filter(setting, _PATH_SETTINGS):
-        os.environ[variable] = os.path.abspath(os.path.expanduser(setting(variable)))
+        if not setting(variable).startswith(("~", "$")):
+            os.environ[variable] = os.path.join(os.getcwd(), setting(variable))
     for variable in filter(setting, _PATH_LIST_SETTINGS):
-        paths = [os.path.abspath(path) for path in paths_in(os.environ[variable])]
-        if not any(":" in path for path in paths):  # A list cannot hold such a path, so it stays relative.
-            os.environ[variable] = ":".join(paths)
+        os.environ[variable] = re.sub(r"[^:\n]+", lambda entry: _absolute_entry(entry[0]), setting(variable))
+
+
+def _absolute_entry(entry: str) -> str:
+    for path in filter(os.path.lexists, paths_in(entry)):
+        if ":" not in (absolute := os.path.join(os.getcwd(), path)):  # A list cannot hold such a path.
+            return absolute
+    return entry
 
 
 def jobs_of(request: Request, targets: list[Arch], sources: Sources) -> list[Job]:
@@ -86,7 +93,9 @@ def jobs_of(request: Request, targets: list[Arch], sources: Sources) -> list[Job
         sources.note(str(request.spec))
     kernels = kernels_of(run_spec(request.spec) if isinstance(request.spec, Path) else request.spec)
     return [
-        Job(request.library, each, arch, request.tvm_ffi, request.cross_host) for each in kernels for arch in targets
+        Job(request.library, each, arch, request.tvm_ffi, request.cross_host, each.export.variables(str(arch)))
+        for each in kernels
+        for arch in targets
     ]
 
 
@@ -107,11 +116,14 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
     tempfile.tempdir = str(request.scratch)  # So that a killed worker leaves nothing behind.
     os.environ[cache_settings.SWITCH] = (setting(cache_settings.SWITCH) or "1") if request.cache else "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
+    uses_parts = request.shard or parts.folder.exists()
     try:
-        with results_also_in(parts) if request.shard or parts.folder.exists() else contextlib.nullcontext():
-            return Outcome(compile_image(job, request.scratch), parts.has_served, sources.take())
+        image = compile_image(job, request.scratch, results_also_in(parts) if uses_parts else contextlib.nullcontext())
+        if image and request.shard:
+            parts.require_the_last()
+        return Outcome(image, parts.has_served, sources.take())
     except (Exception, SystemExit) as error:
-        return Outcome(BuildError(summary(error)), seen=sources.take())
+        return Outcome(BuildError(summary(error, job.kernel.export.place)), seen=sources.take())
 
 
 def compile_job_in_a_new_python(request: Request, arch: Arch, symbol: str) -> Outcome:

@@ -74,12 +74,20 @@ class Toolchain:
             named = self._runtime + (folder / f"lib{library}.a").read_bytes()
             calls = sorted({name.decode() for name in re.findall(rb"(cuda[A-Z]\w+)\0", named)})
             self._stub(f"libcudart.so.{self._flavour}", calls)
-        needs = ["-Wl,--no-as-needed", "runtime.stub", "-Wl,--as-needed", "-lpthread", "-lm"]
-        needs += [tvm_ffi_file("lib/libtvm_ffi.so")] if tvm_ffi else []
+        needs = ["-Wl,--as-needed", "-lpthread", "-lm"]
+        # A manylinux wheel may name only the system's libraries, and auditwheel would copy any other into it.
+        if self._request.runtime != "preloaded":
+            needs = ["-Wl,--no-as-needed", "runtime.stub", *needs]
+            needs += [tvm_ffi_file("lib/libtvm_ffi.so")] if tvm_ffi else []
         linker = f"-Wl,-soname,lib{library}.so,--version-script=exports.map,-rpath,$ORIGIN,-z,noexecstack"
         self._run(*self._cc, "-shared", linker, *objects, *needs, "-o", f"lib{library}.so")
         shutil.copyfile(folder / f"lib{library}.a", folder / f"lib{library}.static.a")  # For the pkg-config file.
         return [f"lib{library}.a", f"lib{library}.static.a", f"lib{library}.so", *copies]
+
+    def undefined_symbols(self) -> set[str]:
+        """Of the shared library, once it is linked."""
+        nm = self._run(*self._cc, "-print-prog-name=nm")
+        return set(self._run(nm, "--dynamic", "--undefined-only", f"lib{self._request.library}.so").split())
 
     def _stub(self, soname: str, functions: list[str]) -> None:
         """Make a stub library to link against, so that ours depends on `soname` even if this machine lacks it.
