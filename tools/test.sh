@@ -58,7 +58,7 @@ for item in "${items[@]}"; do
     if [[ $name == downstream-* ]]; then
         # Through pip, whose settings may name a CPU build, which is several GB smaller.
         "$environment/bin/python" -m pip install --quiet torch==2.13.0
-        install einops ninja nvidia-ml-py packaging requests tabulate tqdm
+        install einops ninja nvidia-ml-py packaging requests tabulate tqdm auditwheel patchelf twine wheel
         install --no-deps -r tests/downstream/requirements.txt
         which=(--full tests/downstream)
     elif [[ $item == short:* ]]; then

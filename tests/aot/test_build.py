@@ -36,10 +36,12 @@ FAILURES = {
     "raise SystemExit": ["spec.py is broken"],
     "os.abort()": ["crashed", "SIGABRT"],
     "": ["exports nothing"],
-    REPORT * 2: ["report: duplicate name"],
+    REPORT * 2: ["spec.py:9: report: duplicate name"],
     "aot.export(name='a-b')(print)": ["'a-b' cannot be part of a C name"],
     "aot.export(name='a', checks='all')(print)": ['a: checks must be "on", "strict" or "off", not \'all\''],
-    "aot.export(name='a')(lambda arch: k.scale)": ["a for sm_80: the export must return"],
+    "aot.export(name='a')(lambda arch: k.scale)": ["a for sm_80: the export must return", "(spec.py:4)"],
+    "aot.export(option='')(print)": ["(spec.py:4): aot.export has no keyword option. It takes name, options"],
+    "aot.export(environment='A=1')(print)": ["spec.py:4: print: environment must map names"],
     """
     aot.export(name="crashes")(lambda arch: os.abort())
     aot.export(name="raises")(lambda arch: 1 / 0 if arch == "sm_80" else None)
@@ -61,7 +63,7 @@ def test_failures_are_short_and_leave_the_output_alone():
     assert "C compiler 'no-cc' was not found" in build(check=False, CC="no-cc").stderr
     assert "false failed" in build("--cc", "false", archs="80", check=False).stderr
     assert "not a C name" in build("--name", "a;b", check=False).stderr
-    assert "static or shared" in build("--runtime", "dynamic", check=False).stderr
+    assert "static, shared or preloaded" in build("--runtime", "dynamic", check=False).stderr
     for body, expected in FAILURES.items():
         write_spec(body)
         done = build(check=False)
@@ -106,6 +108,58 @@ def test_an_error_names_the_line_of_an_imported_kernel():
     assert [f"ops/broken.py:{line}" in text for line, text in zip(lines.values(), said, strict=True)] == [True] * 4, (
         said
     )
+
+
+def test_a_mistake_in_an_export_names_its_line_and_none_of_ours():
+    mistakes = [
+        "(lambda arch: (k.report, ()))",
+        "(lambda arch: (k.scale, (0.0, object(), 0)))",
+        "(lambda arch: (k.report_arguments, ()))",
+        "(lambda: None)",
+        "(lambda arch: aot.capture(print))",
+    ]
+    lines = [f"aot.export(name='f{number}'){each}" for number, each in enumerate(mistakes, 4)]
+    write_spec("\n".join([*lines, "aot.export(name='f9', options='--bogus')(lambda arch: (k.report, ()))"]))
+    said = build(archs="80", check=False).stderr.partition("failed:")[2]
+    assert re.findall(r"f(\d) for sm_80: .*\(spec.py:\1\)", said) == list("456789"), said
+    assert "cutlass_dsl_fixed" not in said
+
+
+@pytest.mark.once
+def test_the_manifest_gives_parameters_and_variants_and_an_older_one_still_opens():
+    write_spec("""
+        @aot.export(variants={"a": {"dtype": k.Float32, "tile": (64, 2), "how": object(), "bound": float("inf")}})
+        def scale(arch, **values):
+            return k.scale, k.scale_arguments()
+    """)
+    build(archs="80")
+    path = Path("out/demo.manifest.json")
+    manifest = json.loads(path.read_text())
+    function = manifest.pop("functions")["demo_scale_a"]
+    assert function["export"] == "scale"
+    assert function["variant"] == {"dtype": "Float32", "tile": [64, 2], "how": "object", "bound": "inf"}
+    assert [each["kind"] for each in function["parameters"]] == ["scalar", "tensor", "scalar"]
+    x = {"name": "x", "kind": "tensor", "dtype": "Float32", "shape": [None], "stride": [1]}
+    assert function["parameters"][1] == x
+
+    path.write_text(json.dumps(manifest))  # As the first release wrote it.
+    build("--runtime", "preloaded", archs="80")
+    assert sorted(os.listdir("out")) == sorted([path.name, *json.loads(path.read_text())["files"]])
+
+
+@pytest.mark.once
+def test_a_setting_means_what_it_does_in_a_script():
+    for folder, arch in (("first", "sm_80"), ("second", "sm_86"), ("third", "sm_89")):
+        os.mkdir(folder)
+        Path(folder, "gpu.json").write_text(json.dumps({"format": 1, "arch": arch, "facts": {}}))
+    write_spec("""
+        from cutlass_dsl_fixed.dsl.gpus.gpu_records import read_named_files
+        os.environ["LATER"] = os.path.abspath("third")
+        os.chdir("/")
+        aot.export(name="f")(lambda arch: print(*(each.arch for each in read_named_files().values())))
+    """)
+    files = "'$DIR/gpu.json:second/gpu.json:${LATER}/gpu.json'"
+    assert "sm_80 sm_86 sm_89\n" in build(archs="80", DIR="first", CUTLASS_DSL_FIXED_GPU=files).stdout
 
 
 @pytest.mark.once

@@ -21,7 +21,8 @@ CHECKED = """
         n = k.cute.sym_int(divisibility=8 if arch == "sm_80" else 16)
         return takes, [make_fake_compact_tensor(k.cutlass.Float16, (n,), assumed_align=16) for _ in "xy"]
 
-    for level in ("on", "strict", "off"):
+    aot.export(name="strict")(pair)  # The default.
+    for level in ("on", "off"):
         aot.export(name=level, checks=level)(pair)
 
     @aot.export
@@ -165,5 +166,6 @@ def test_an_extent_that_would_be_cut_has_a_status_and_words():
     fits, too_long = (f"demo_half(&(demo_half_x_t){{0, {{{n}}}}})" for n in (8, 2**32 + 8))
     assert make_calls([fits, too_long]) == [
         "4 0",
-        "20032 demo_half: an extent does not fit in 32 bits. Read it as Int64(t.shape[0]) in the kernel",
+        "20032 demo_half: an extent, or a size that is the product of extents, does not fit in 32 bits. "
+        "In the kernel, read each extent as Int64(t.shape[0]), and multiply those",
     ]

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from c_tools import TOOLKIT, stand_in
-from cutlass_dsl_fixed.aot.writing.depfile import write_depfile
 from harness import cli, needs, sh
 from specs import EACH_DEVICE, SAY, build, built_values, write_module, write_spec
 
@@ -161,20 +160,6 @@ def test_a_built_folder_through_find_package_and_pkg_config(runtime):
     flags = sh("pkg-config", f"--define-variable=cuda={CUDA}", "--cflags", "--libs", "demo", PKG_CONFIG_PATH=folder)
     for compiler in ("gcc", f"{CUDA}/bin/nvcc"):
         sh(compiler, "main.c", *shlex.split(flags.stdout), f"-L{TOOLKIT.libraries}", "-lcudart_static")
-
-
-def test_a_depfile_that_is_a_pipe_stays_one():
-    os.mkfifo("pipe")
-    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        write_depfile(Path("pipe"), Path("libdemo.a"), ["a b.py"])
-        assert reader.read() == "libdemo.a: \\\n  a\\ b.py\n\na\\ b.py:\n"
-
-
-def test_a_depfile_is_not_written_through_a_link():
-    Path("other").write_text("kept")
-    os.symlink("other", "demo.d")
-    write_depfile(Path("demo.d"), Path("libdemo.a"), [])
-    assert (Path("other").read_text(), Path("demo.d").read_text()) == ("kept", "libdemo.a:\n")
 
 
 def test_the_depfile_serves_make_and_ninja():

@@ -144,7 +144,8 @@ def test_tvm_ffi_on_a_machine_with_mixed_gpus():
     assert " * x: Float32 tensor of shape (int32_t) and strides (1)\n" in Path("out/demo.h").read_text()
     played = shared_library("libplayed.so", "", *stand_in())
     done = fresh(scenario, LD_PRELOAD=played, DEVICES="80,90,120", **NO_BACKTRACE)
-    assert (done.stdout, done.value) == ("sm_80: 0 1 2 3\nsm_90a: 1 2 3 4\n", "CUDA Error Code: 209")
+    assert done.stdout == "sm_80: 0 1 2 3\nsm_90a: 1 2 3 4\n"
+    assert done.value.endswith("device's arch. GPU 2 is sm_120, and the function was built for sm_80, sm_90a")
 
     # The image follows the tensor's device, not the current one.
     on_device = """

@@ -61,3 +61,16 @@ def test_the_link_decides_which_sizes_are_shared():
     build("--tvm-ffi", archs="80", SHARED=1)
     build("--tvm-ffi", "--no-cache", archs="80", out="whole", SHARED=1)
     assert contents("out") == contents("whole")
+
+
+@pytest.mark.once
+def test_a_shard_that_leaves_no_part_fails():
+    write_spec(REPORT)
+    done = build("--shard", "0/2", check=False, CUTLASS_DSL_FIXED_DISABLE="compile-cache")
+    assert done.returncode == 1
+    assert "it left no part. A shard needs the fix compile-cache" in done.stderr
+    os.mkdir("out")
+    Path("out/demo.parts").touch()
+    done = build("--shard", "0/2", check=False)
+    assert done.returncode == 1
+    assert "cannot write its part" in done.stderr

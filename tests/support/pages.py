@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 from c_tools import TOOLKIT
@@ -32,15 +31,3 @@ def build_the_gemm_example(without=""):
         assert count
     shell(f"export CUDAToolkit_ROOT={os.path.dirname(TOOLKIT.include)}\n{commands}")
     return Path("examples/cmake_gemm/build/gemm")
-
-
-def build_the_wheel_example(python=sys.executable, **variables):
-    """For Hopper alone, and unpacked into site/. Returns the names of its files."""
-    shutil.copytree(ROOT / "examples/python_wheel", "project", ignore=shutil.ignore_patterns("*.whl", "__pycache__"))
-    backend = "from scikit_build_core.build import build_wheel; build_wheel('.')"  # What pip calls.
-    variables |= {"CMAKE_ARGS": "-DCMAKE_CUDA_ARCHITECTURES=90a", "CUDA_VISIBLE_DEVICES": ""}
-    sh(python, "-c", backend, cwd="project", **variables)
-    (wheel,) = Path("project").glob("fast_kernels-1.0-py3-none-linux_*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall("site")
-        return archive.namelist()

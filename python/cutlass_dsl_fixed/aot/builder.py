@@ -18,7 +18,7 @@ from .running.log import Log, Progress
 from .running.spec import Export
 from .running.stopping import raise_if_stopped, stops_deferred, stops_remembered
 from .running.threads import end_idle_threads
-from .writing.depfile import write_depfile
+from .writing.depfile import READERS, write_depfile
 from .writing.output import Output
 from .writing.scratch import scratch_folder
 
@@ -40,6 +40,7 @@ def build(
     shard: str | None = None,
     cache: bool = True,
     depfile: PathText | None = None,
+    depfile_for: str | None = None,
     progress: Progress = lambda done, total, line: None,
     _is_new_process: bool = False,
 ) -> Path:
@@ -55,6 +56,8 @@ def build(
         raise BuildError(f"jobs={jobs}: at least one worker is needed.")
     if (runtime := unquoted(runtime).lower()) not in RUNTIMES:
         raise BuildError(f"the runtime is static, shared or preloaded, not {runtime!r}.")
+    if (reader := unquoted(depfile_for or "").lower() or None) not in (*READERS, None):
+        raise BuildError(f"a depfile is for make, ninja or cmake, not {depfile_for!r}.")
     cross = cross_host(host)
     if cross and tvm_ffi:
         raise BuildError("the DSL cannot cross-build TVM-FFI objects. Build on that host, or leave out --tvm-ffi.")
@@ -89,7 +92,7 @@ def build(
         with output.locked(), stops_deferred():
             output.check(scratch, built.files)
             if depfile:  # Before the library, so that a kill cannot leave a new library with an old list of sources.
-                write_depfile(depfile, folder / f"lib{library}.a", built.sources)
+                write_depfile(depfile, folder / f"lib{library}.a", built.sources, reader)
             output.replace(scratch, built.files, built.manifest)
             parts.clear()
     return folder

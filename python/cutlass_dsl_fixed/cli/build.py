@@ -34,6 +34,7 @@ from .messages import as_messages
 @click.option(
     "--depfile", type=click.Path(path_type=Path), help="Write what the library depends on, for Make or Ninja."
 )
+@click.option("--depfile-for", metavar="make|ninja|cmake", help="Whose rules for odd names it follows.")
 def build(spec: Path, **options: Any) -> None:
     """Build the kernels of SPEC into one C library for several GPUs."""
     from .. import aot

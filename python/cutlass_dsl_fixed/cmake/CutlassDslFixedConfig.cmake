@@ -75,7 +75,7 @@ function(cutlass_dsl_add_library target)
     OUTPUT "${archive}" "${out}/lib${arg_NAME}.so"
     BYPRODUCTS "${header}" # Not an OUTPUT: an unchanged header keeps its old time, and would look out of date.
     COMMAND ${python} -m cutlass_dsl_fixed build "${spec}" --name "${arg_NAME}" --arch "${archs}" -o "${out}"
-      --depfile "${own}/kernels.d" ${options}
+      --depfile "${own}/kernels.d" --depfile-for cmake ${options}
     # For Make, CMake adds each depfile to the earlier ones here, so a deleted module would cause builds for ever.
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${own}/compiler_depend.internal"
     DEPENDS "${spec}" ${arg_DEPENDS}

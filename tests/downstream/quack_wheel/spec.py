@@ -7,7 +7,9 @@ from quack.softmax import Softmax
 from cutlass_dsl_fixed import aot
 
 # A row of 65536 is shared by a cluster of blocks, from Hopper on.
-VARIANTS = {f"{t.__name__}_{n}": {"dtype": t, "n": n} for t, n in [(BFloat16, 4096), (Float32, 1024), (BFloat16, 65536)]}
+VARIANTS = {
+    f"{t.__name__}_{n}": {"dtype": t, "n": n} for t, n in [(BFloat16, 4096), (Float32, 1024), (BFloat16, 65536)]
+}
 
 
 def for_quack(arch):

@@ -1,10 +1,9 @@
 """What an export returned, as the arguments of a compile and the parameters of a C function."""
 
-import ast
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,8 +69,8 @@ class Call:
 
         arguments = map(example, itertools.chain(self._parameters, itertools.repeat("")), self._arguments)
         keywords = {name: example(name, value) for name, value in self._keywords.items()}
-        call = functools.partial(compiler, self._function, *arguments, **keywords, **for_the_compiler)
-        return _called_from(export, functools.partial(call, no_jit_engine=True))
+        keywords |= {**for_the_compiler, "no_jit_engine": True}
+        return export.call_from_its_line(compiler, self._function, *arguments, **keywords)
 
     def _values(self, compiled: Any) -> Iterator[_Value]:
         """For each parameter that is not Constexpr."""
@@ -114,13 +113,6 @@ class Call:
             if not getattr(example, "use_tvm_ffi_env_stream", False):
                 arguments.append(Argument(_tvm_ffi_parameter(parameter, example), parameter.name in self._keywords))
         return arguments
-
-
-def _called_from(export: Export, function: Callable[[], Any]) -> Any:
-    """The DSL blames the nearest frame that is not its own. This makes that the export's line, and not one of ours."""
-    call = ast.parse("function()", mode="eval")
-    ast.increment_lineno(call, export.line - 1)
-    return eval(compile(call, export.file, "eval"), {"function": function})
 
 
 def _tvm_ffi_parameter(parameter: inspect.Parameter, value: Any) -> Parameter:

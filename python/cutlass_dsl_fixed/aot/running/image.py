@@ -66,7 +66,7 @@ def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextMana
     if returned is None:
         return None
     call = Call(returned)
-    options = options_text(job.kernel.export.options, str(job.arch), job.tvm_ffi, job.cross_host)
+    options = options_text(job.kernel.export, str(job.arch), job.tvm_ffi, job.cross_host)
     with round_the_compile:
         compiled = call.compile(options, job.kernel.export)
     if getattr(compiled, "total_added_arguments", 0):

@@ -6,15 +6,17 @@ from typing import Any
 
 from ..errors import BuildError
 from .capturing import LibraryOptions
+from .spec import Export
 
 _DECIDED_BY_THE_BUILD = ("GPUArch", "EnableTVMFFI", "HostTarget")
 
 
-def options_text(own: str, arch: str, tvm_ffi: bool, cross_host: str | None) -> str:
+def options_text(export: Export, arch: str, tvm_ffi: bool, cross_host: str | None) -> str:
     """The DSL accepts abbreviations, so its own parser checks the export's."""
     from cutlass.base_dsl.compiler import _parse_compile_options_from_str
 
-    parsed = _parse_compile_options_from_str(own) if own.strip() else None
+    own = export.options
+    parsed = export.call_from_its_line(_parse_compile_options_from_str, own) if own.strip() else None
     names_an_arch = re.search(r"cubin-chip|--gpu-name|(?<![\w-])-arch\b", own)
     if parsed and (parsed.gpu_arch or parsed.enable_tvm_ffi or names_an_arch):
         raise BuildError(

@@ -1,5 +1,6 @@
 """`@aot.export`, and reading a spec file into the list of its C functions."""
 
+import ast
 import functools
 import inspect
 import os
@@ -43,6 +44,11 @@ class Export:
     @property
     def place(self) -> str:
         return f"{short_path(self.file)}:{self.line}"
+
+    def call_from_its_line(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """The DSL blames the nearest frame that is not its own. This makes that the export's, and not one of ours."""
+        call = ast.increment_lineno(ast.parse("function()", mode="eval"), self.line - 1)
+        return eval(compile(call, self.file, "eval"), {"function": functools.partial(function, *args, **kwargs)})
 
     def variables(self, arch: str) -> tuple[tuple[str, str], ...]:
         try:
@@ -152,7 +158,9 @@ def kernels_of(exports: Iterable[Export]) -> list[Kernel]:
         if not isinstance(each, Export):
             faults.append(f"{each!r} is not marked with @aot.export")
         elif not isinstance(each.options, str) or re.search("--(gpu-arch|enable-tvm-ffi)", each.options):
-            faults.append(f"{each.place}: {each.name}: options must be a string, without --gpu-arch or --enable-tvm-ffi")
+            faults.append(
+                f"{each.place}: {each.name}: options must be a string, without --gpu-arch or --enable-tvm-ffi"
+            )
         elif each.checks not in CHECKS:
             faults.append(f'{each.name}: checks must be "on", "strict" or "off", not {each.checks!r}')
         elif each.variants is None:
@@ -168,7 +176,9 @@ def kernels_of(exports: Iterable[Export]) -> list[Kernel]:
         if not re.fullmatch(r"\w+", kernel.name, re.ASCII):
             faults.append(f"{place}: {kernel.name!r} cannot be part of a C name. Use letters, digits and underscores.")
         if kernel.name in seen:
-            faults.append(f"{place}: {kernel.name}: duplicate name. Give one of them another with aot.export(name=...).")
+            faults.append(
+                f"{place}: {kernel.name}: duplicate name. Give one of them another with aot.export(name=...)."
+            )
         seen.add(kernel.name)
     if faults or not kernels:
         raise BuildError("\n".join(faults) or "the spec exports nothing. Mark a function with @aot.export.")
