@@ -91,7 +91,9 @@ def test_the_librarys_options_are_kept_and_the_exports_come_first(flags):
 def test_a_library_is_imported_under_each_archs_variables():
     write_spec("""
         import library
-        aot.export(name="told", environment=lambda arch: {"LIBRARY_ARCH": arch})(lambda arch: aot.capture(library.tuned))
+        @aot.export(environment=lambda arch: {"LIBRARY_ARCH": arch})
+        def told(arch):
+            return aot.capture(library.tuned)
         aot.export(name="untold")(lambda arch: aot.capture(library.tuned) if arch == "sm_80" else None)
     """)
     build("--depfile", "demo.d")

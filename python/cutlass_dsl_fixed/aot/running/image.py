@@ -57,7 +57,6 @@ def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextMana
     from cutlass._mlir import ir
     from cutlass.cutlass_dsl import CuTeDSL
 
-    os.environ.update(job.environment)
     # Helpers that a spec calls outside the compile then see the target's arch, not this machine's.
     os.environ["CUTE_DSL_ARCH"] = str(job.arch)
     settings = CuTeDSL._get_dsl().envar

@@ -103,7 +103,7 @@ def export(describe: Describe | str | None = None, /, **options: Any) -> Export 
     return mark if describe is None else mark(describe)
 
 
-def _register(describe: Describe, name: str | None = None, **options: Any) -> Export:
+def _register(describe: Describe, /, name: str | None = None, **options: Any) -> Export:
     if not callable(describe):
         raise TypeError(f"aot.export marks a function of the arch, not a {type(describe).__name__}")
     if name is None and not hasattr(describe, "__name__"):

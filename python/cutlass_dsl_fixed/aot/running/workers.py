@@ -114,7 +114,9 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
     gc.freeze()  # Or a collection would touch, and so copy, every page of the parent's objects.
     _redirect_stderr(job.symbol, request)
     tempfile.tempdir = str(request.scratch)  # So that a killed worker leaves nothing behind.
-    os.environ[cache_settings.SWITCH] = (setting(cache_settings.SWITCH) or "1") if request.cache else "0"
+    os.environ.update(job.environment)
+    if not request.cache:
+        os.environ[cache_settings.SWITCH] = "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
     uses_parts = request.shard or parts.folder.exists()
     try:

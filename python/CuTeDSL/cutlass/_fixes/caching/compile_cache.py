@@ -1,7 +1,7 @@
 """Every process of every job compiles the same kernels again.
 
-A disk cache for `cute.compile`. This file has the places where it meets a compile. The work is in
-cutlass_dsl_fixed.cache, most of which is imported only once the cache is on.
+A disk cache for compiles. This file has the places where it meets a compile. The work is in
+cutlass_dsl_fixed.cache, most of which is imported only at the first compile.
 
 A hit replaces the compiler's passes and the making of host code, and a direct hit the trace as well. The DSL then
 builds its usual object from the live arguments, so calls, headers and exports need nothing from the cache.
@@ -9,26 +9,27 @@ builds its usual object from the live arguments, so calls, headers and exports n
 
 import contextlib
 import functools
-import time
+import sys
 from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed import cache
-from cutlass_dsl_fixed.cache import dsl_snapshot, settings, sources
+from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, settings, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
-from cutlass_dsl_fixed.cache.passes import also_in
+from cutlass_dsl_fixed.cache.on_miss import Refusal
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.compilation import Compilation
+from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
-from cutlass_dsl_fixed.util.settings import setting
 
 UPSTREAM_REPORT = 3398
 
 if TYPE_CHECKING:
     from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
+    from cutlass_dsl_fixed.cache.preprocessed import Preprocessing
 
 is_in_use = cache.is_in_use
 
@@ -42,23 +43,43 @@ def _current() -> "CachedCompile | None":
 
 @step(targets.COMPILE)
 def open_the_cache(compilation: Compilation) -> Iterator[None]:
-    started = time.perf_counter()
-    if setting(settings.SWITCH) or setting(settings.LOG_VARIABLE) or also_in.get() is not None:
-        with tolerated():
-            from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
+    with tolerated():
+        from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
 
-            compilation.cache = CachedCompile(compilation.function, compilation.keywords, started)
+        compilation.cache = CachedCompile(compilation.function, compilation.keywords, compilation.started)
     if (cached := compilation.cache) is None:
         yield
         return
-    has_failed = True
+
+    def close(error: BaseException | None) -> None:
+        with tolerated():
+            cached.close(error, is_a_call=compilation.compiler is None)
+
     try:
         yield
         cached.finish(compilation.result)
-        has_failed = False
-    finally:
-        with tolerated():
-            cached.close(has_failed=has_failed)
+    except BaseException as error:
+        close(error)
+        if isinstance(error, Refusal):
+            raise cache.CacheMissError(*error.args) from None
+        raise
+    close(None)
+
+
+@wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_cache")
+def compile_through_the_cache(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """A call of a `@cute.jit` function opens the cache only here, so a repeated one pays nothing for it."""
+    compilation = compilations.current()
+    if compilation is None or len(args) < 6:
+        return original(self, *args, **kwargs)
+    signature, no_cache = args[4:6]
+    with contextlib.ExitStack() as opened:
+        if compilation.cache is None and compilation.compiler is None:
+            compilation.keywords["no_cache"] = no_cache
+            opened.enter_context(open_the_cache(compilation))
+        if compilation.cache:
+            compilation.cache.begin_to_compile(self, signature, kwargs.get("full_args"), kwargs.get("full_kwargs"))
+        return original(self, *args, **kwargs)
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.run_preprocessor")
@@ -70,7 +91,49 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
         if cached and is_the_one_to_compile and cached.defer_the_preprocessor(self):
             return None
         sources.remember(original_function)
-    return original(self, original_function)
+    with _keep_the_preprocessed_code(self):
+        return original(self, original_function)
+
+
+def _keep_the_preprocessed_code(dsl: Any) -> contextlib.AbstractContextManager[None]:
+    with tolerated():
+        from cutlass_dsl_fixed.cache import cached_compile, entries, preprocessed
+
+        found = cached.entries if (cached := _current()) else entries.Entries(cached_compile.open_folders({})[0])
+        return preprocessed.around_the_preprocessor(dsl, found)
+    return contextlib.nullcontext()
+
+
+def _preprocessing() -> "Preprocessing | None":
+    module = sys.modules.get("cutlass_dsl_fixed.cache.preprocessed")
+    return module.current() if module else None
+
+
+@step(targets.PREPROCESS)
+def load_the_preprocessed_code(preprocessor: Any, function: Any) -> bool:
+    """Returns whether there is nothing to rewrite, since `run_the_stored_code` has the result."""
+    with tolerated():
+        return bool((preprocessing := _preprocessing()) and preprocessing.load(preprocessor, function))
+    return False
+
+
+@wraps(f"{PREPROCESSOR}:DSLPreprocessor._inject_default_arg_values")
+def note_the_names_of_defaults(self: Any, function: Any, names: Any, *, original: Original) -> None:
+    if preprocessing := _preprocessing():
+        preprocessing.note_the_defaults(names)
+    original(self, function, names)
+
+
+@wraps(f"{PREPROCESSOR}:DSLPreprocessor.exec")
+def run_the_stored_code(self: Any, name: str, function: Any, code: Any, scope: Any, *, original: Original) -> Any:
+    preprocessing = _preprocessing()
+    return original(self, name, function, preprocessing.code_to_run(code) if preprocessing else code, scope)
+
+
+@on_import(PREPROCESSOR)
+def note_what_the_preprocessor_defines(module: ModuleType) -> Iterator[None]:
+    yield
+    preprocessor_snapshot.take(module)
 
 
 @step(targets.TRACE)
@@ -126,7 +189,7 @@ def cache_the_objects_of_tvm_ffi(provider: ModuleType) -> Iterator[None]:
 @on_import(*(f"cutlass{name}" for name in _PACKAGES_THAT_TRACE))
 @on_import(*(f"cutlass.experimental{name}" for name in _EXPERIMENTAL), since="4.7.0")
 def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
-    """With the cache off too, since the program may turn it on later."""
+    """At every level, since the program may choose `direct` later."""
     with dsl_snapshot.taken_after_the_import(package):
         yield
     if package.__name__ == "cutlass":
