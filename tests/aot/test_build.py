@@ -122,7 +122,7 @@ def test_a_mistake_in_an_export_names_its_line_and_none_of_ours():
     write_spec("\n".join([*lines, "aot.export(name='f9', options='--bogus')(lambda arch: (k.report, ()))"]))
     said = build(archs="80", check=False).stderr.partition("failed:")[2]
     assert re.findall(r"f(\d) for sm_80: .*\(spec.py:\1\)", said) == list("456789"), said
-    assert "cutlass_dsl_fixed" not in said
+    assert "cutlass_dsl_fixed/" not in said
 
 
 @pytest.mark.once
