@@ -24,8 +24,9 @@ from .messages import as_messages
 @click.option(
     "--runtime",
     default="static",
-    metavar="static|shared",
-    help="With shared, the library takes the DSL's runtime at load and holds nothing of NVIDIA's.  [default: static]",
+    metavar="static|shared|preloaded",
+    help="With shared, the library takes the DSL's runtime at load and holds nothing of NVIDIA's. With preloaded, it "
+    "does not name that runtime either, as a wheel needs.  [default: static]",
 )
 @click.option("--cc", help="The C compiler.  [default: $CC or cc; HOST-linux-gnu-gcc for another host]")
 @click.option("--shard", metavar="I/N", help="Compile one of N parts. The same command without it links them.")
@@ -33,6 +34,7 @@ from .messages import as_messages
 @click.option(
     "--depfile", type=click.Path(path_type=Path), help="Write what the library depends on, for Make or Ninja."
 )
+@click.option("--depfile-for", metavar="make|ninja|cmake", help="Whose rules for odd names it follows.")
 def build(spec: Path, **options: Any) -> None:
     """Build the kernels of SPEC into one C library for several GPUs."""
     from .. import aot
