@@ -8,8 +8,6 @@ from typing import Any
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
-CHANGES_RESULTS = True
-
 
 @wraps("cutlass.cute.tensor:TensorSSA.reduce")
 def compare_integers_as_integers(self: Any, op: Any, *args: Any, original: Original, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ An operation on a loaded tensor now gives what it gives on each of its elements.
 import operator
 from typing import Any
 
+from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, wraps
 
 CHANGES_RESULTS = True
@@ -27,8 +28,13 @@ def _better_of(op: Any, best: Any, other: Any, where: dict[str, Any]) -> Any:
     from cutlass._mlir_helpers import arith
 
     better = best.apply_op(getattr(arith, f"_{op.__name__}"), other, **where)
+    if better.type.shape != best.type.shape:
+        raise user_error(
+            f"the result of `{op.__name__}` has the shape {best.shape} of its first two arguments, which cannot hold a "
+            f"later one of shape {other.shape}. Put the largest first."
+        )
     if better.shape != best.shape:
-        return best
+        better = better.reshape(best.shape, **where)
     if better.dtype is best.dtype:
         return better
     # An element that stays the best must not be rounded on its way through the other type.
