@@ -30,7 +30,7 @@ def _results(function, tensor):
 
 def scenario():
     def of_each_kind(t):
-        _give_up_after(1)
+        _give_up_after(2)
         *_, last = t
         places = cute.make_identity_tensor(t.shape)
         found = [sum(t), sum(t.load()), last, len(list(t[None, 1])), (1, 2) in places, (2, 0) in places]
@@ -68,7 +68,7 @@ def test_one_with_no_static_end_is_refused():
 
 def what_works_on_stock():
     def with_other_ends(t):
-        first = cute.make_tensor(t.iterator, 1)
+        first = cute.make_tensor(t.iterator, cute.make_layout(1, stride=1))
         some = sum(each for _, each in zip(range(3), t.iterator, strict=False))
         larger = cutlass.max(t.load(), t.load() * 2)
         return [first[1], first.__getitem__(1), some, larger[3], cutlass.Int64(isinstance(t, Iterable))]

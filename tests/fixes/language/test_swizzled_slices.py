@@ -10,7 +10,7 @@ def _swizzled(shape, stride):
 
 
 def _tensor(shape, stride):
-    return cute.make_tensor(cute.make_ptr(Float16, 0, cute.AddressSpace.smem), _swizzled(shape, stride))
+    return cute.make_tensor(cute.make_ptr(Float16, 0, cutlass.AddressSpace.smem), _swizzled(shape, stride))
 
 
 def _copy(n):
@@ -40,7 +40,7 @@ def _traced(function):
     return found[0]
 
 
-def scenario():
+def of_a_layout():
     return _traced(lambda n: cute.slice_(_swizzled((12, 2), (2, 1)), (None, 1)))
 
 
@@ -50,6 +50,10 @@ def of_a_dynamic_layout():
 
 def of_three_stages():
     return _traced(lambda n: _tensor((8, 64, 3), (64, 1, 512))[None, None, n])
+
+
+def at_a_dynamic_place():
+    return _traced(lambda n: _tensor((48, 4), (1, 48))[None, n])
 
 
 def that_keeps_no_mode():
@@ -65,11 +69,11 @@ def partition():
 
 
 def partition_for_a_copy():
-    return _traced(lambda n: _copy(n).partition_S(_tensor((8, 64), (72, 1))))
+    return _traced(lambda n: _copy(n).partition_S(_tensor((8, 64, 3), (64, 1, 512))))
 
 
 def partition_for_an_mma():
-    return _traced(lambda n: _mma(n).partition_A(_tensor((16, 64), (72, 1))))
+    return _traced(lambda n: _mma(n).partition_A(_tensor((16, 48), (48, 1))))
 
 
 def load_through_a_failed_slice():
@@ -79,15 +83,15 @@ def load_through_a_failed_slice():
 @pytest.mark.parametrize(
     "case",
     [
-        *(scenario, of_a_dynamic_layout, of_three_stages, that_keeps_no_mode, tile, partition),
-        *(partition_for_a_copy, partition_for_an_mma, load_through_a_failed_slice),
+        *(of_a_layout, of_a_dynamic_layout, of_three_stages, that_keeps_no_mode, tile, partition),
+        *(at_a_dynamic_place, partition_for_a_copy, partition_for_an_mma, load_through_a_failed_slice),
     ],
 )
 def test_a_slice_that_the_compiler_cannot_take_is_refused(fault, case):
     fault(case, cured="refused", error="status -")
 
 
-def slices_that_work():
+def scenario():
     def take(n):
         t = _tensor((16, 64, 2), (64, 1, 1024))
         stage = t[None, None, n]
@@ -102,7 +106,7 @@ def test_the_others_are_as_on_stock():
     def run(file):
         import runpy
 
-        return runpy.run_path(file)["slices_that_work"]()
+        return runpy.run_path(file)["scenario"]()
 
     types = fresh(run, __file__).value
     assert len(types) == 8

@@ -29,8 +29,8 @@ def end_an_iteration(self: Any, *args: Any, original: Original, **kwargs: Any) -
             raise IndexError(f"index {index} is past the end of {self}")
         if index == MOST_ITEMS:
             raise user_error(
-                f"Python's iteration over {self} has not ended after {MOST_ITEMS} items. It is unrolled as the function "
-                "is traced, so it needs a small static size. Write a loop such as `for i in range(cute.size(t))`."
+                f"Python's iteration over {self} has not ended after {MOST_ITEMS} items. It is unrolled, so it needs "
+                "a small static size. Write a loop such as `for i in range(cute.size(t))`."
             )
     return original(self, *args, **kwargs)
 

@@ -6,6 +6,7 @@ not check that. So each step that can go wrong is first tried apart, on stand-in
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -26,25 +27,21 @@ _WAY_OUT = (
     "The compiler needs a static layout whose modes fall on whole bits of the swizzle, and a coordinate that keeps a "
     "mode. Slice `layout.outer`, and put the swizzle on the tensor's pointer with `cute.recast_ptr`."
 )
-_EVERYTHING = '!cute.coord<"_">'
+_DYNAMIC = r"\?(\{.*?\})?"
 
 
 @wraps(f"{_OPERATIONS}:slice")
 def check_a_slice(input: Any, coord: Any, *, original: Original, **options: Any) -> Any:
-    _check(input, coord, lambda plain: original(plain, _stand_in(coord.type)), _layout_of)
+    _check(input, coord, lambda plain, at: original(plain, _coordinate(at)), must_keep_a_mode=True)
     return original(input, coord, **options)
 
 
 @wraps(f"{_OPERATIONS}:local_tile")
 def check_a_tile(input: Any, tile: Any, coord: Any, *, original: Original, **options: Any) -> Any:
-    def tiled(plain: Any, at: Any) -> Any:
-        return original(plain, _stand_in(tile.type), _stand_in(at), proj=options.get("proj"))
+    def take(plain: Any, at: str) -> Any:
+        return original(plain, _stand_in(tile.type), _coordinate(at), proj=options.get("proj"))
 
-    def every_tile(plain: Any) -> Any:
-        at = re.sub(r"\?(\{.*?\})?|-?\d+", "_", str(coord.type))
-        return _layout_of(tiled(plain, at))
-
-    _check(input, coord, lambda plain: tiled(plain, coord.type), every_tile)
+    _check(input, coord, take)
     return original(input, tile, coord, **options)
 
 
@@ -52,20 +49,19 @@ def check_a_tile(input: Any, tile: Any, coord: Any, *, original: Original, **opt
 def check_a_partition(input: Any, tiler: Any, index: Any, *, original: Original, **options: Any) -> Any:
     from cutlass._mlir.dialects import cute
 
-    def every_part(plain: Any) -> Any:
+    def take(plain: Any, at: str) -> Any:
+        if at != "_":
+            return original(plain, _stand_in(tiler.type), _stand_in(index.type))
         return cute.zipped_divide(_layout_of(plain), cute.tuple_product_each(cute.get_shape(_stand_in(tiler.type))))
 
-    _check(input, None, lambda plain: original(plain, _stand_in(tiler.type), _stand_in(index.type)), every_part)
+    _check(input, None, take)
     return original(input, tiler, index, **options)
 
 
 @wraps(f"{_OPERATIONS}:tiled_copy_partition_S")
 @wraps(f"{_OPERATIONS}:tiled_copy_partition_D")
 def check_a_copys_partition(tiled_copy: Any, input: Any, coord: Any, *, original: Original, **options: Any) -> Any:
-    def part(plain: Any, thread: Any) -> Any:
-        return original(_stand_in(tiled_copy.type), plain, _stand_in(thread))
-
-    _check(input, coord, lambda plain: part(plain, coord.type), lambda plain: _layout_of(part(plain, _EVERYTHING)))
+    _check(input, coord, lambda plain, at: original(_stand_in(tiled_copy.type), plain, _coordinate(at)))
     return original(tiled_copy, input, coord, **options)
 
 
@@ -73,10 +69,12 @@ def check_a_copys_partition(tiled_copy: Any, input: Any, coord: Any, *, original
 def check_an_mmas_partition(
     operand_id: Any, tiled_mma: Any, input: Any, coord: Any, *, original: Original, **options: Any
 ) -> Any:
-    def part(plain: Any) -> Any:
-        return original(operand_id, _stand_in(tiled_mma.type), plain, _stand_in(coord.type))
+    def take(plain: Any, at: str) -> Any:
+        if "_" in at:
+            return _stand_in(tiled_mma.type.thrfrg(operand_id, _layout_of(plain)))
+        return original(operand_id, _stand_in(tiled_mma.type), plain, _coordinate(at))
 
-    _check(input, coord, part, lambda plain: _stand_in(tiled_mma.type.thrfrg(operand_id, _layout_of(plain))))
+    _check(input, coord, take)
     return original(operand_id, tiled_mma, input, coord, **options)
 
 
@@ -97,29 +95,29 @@ def _refuse_a_marked_tensor(text: str) -> None:
         raise user_error(f"the layout of {text} comes from a slice of a swizzled layout that has failed. {_WAY_OUT}")
 
 
-def _check(source: Any, coord: Any, take: Callable[[Any], Any], divide: Callable[[Any], Any]) -> None:
-    """Both functions get the source without its swizzle. One gives the part that is kept, the other all the modes."""
+def _check(source: Any, coord: Any, take: Callable[[Any, str], Any], must_keep_a_mode: bool = False) -> None:
+    """take: the operation, on the source without its swizzle and at a coordinate in which `_` keeps a mode."""
     text = str(getattr(source, "type", ""))
     if is_tensor := not text.startswith(("!cute.layout", "!cute.composed_layout")):
         _refuse_a_marked_tensor(text)
     if not (found := _SWIZZLED.search(text)):
         return
     at = "?" if coord is None else _text_of(coord)
-    if re.search(r"[?@x]", found["outer"]) or (divide is _layout_of and "_" not in at):
+    if re.search(r"[?@x]", found["outer"]) or (must_keep_a_mode and "_" not in at):
         is_safe = not is_tensor
     elif not at.strip("(_,)"):
         is_safe = True
     else:
         with _apart():
             plain = _stand_in(text.replace(found["swizzle"], "") if is_tensor else f'!cute.layout<"{found["outer"]}">')
-            kept = _layout_of(take(plain))  # What is wrong with any layout raises the DSL's own error here.
+            kept = _layout_of(take(plain, at))  # What is wrong with any layout raises the DSL's own error here.
             is_safe = _falls_on_whole_bits(kept, found)
             if is_safe and is_tensor:
-                is_safe = _falls_on_whole_bits(divide(plain), found) and _can_be_kept(kept, found)
+                whole = _layout_of(take(plain, re.sub(rf"{_DYNAMIC}|-?\d+", "_", at)))
+                dynamic = _modes(_layout_of(take(plain, re.sub(_DYNAMIC, "_", at)))) - _modes(kept)
+                is_safe = _falls_on_whole_bits(whole, found) and _can_be_kept(kept, dynamic, found)
     if not is_safe:
-        raise user_error(
-            f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}"
-        )
+        raise user_error(f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}")
 
 
 def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:
@@ -135,13 +133,20 @@ def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:
         return False
 
 
-def _can_be_kept(kept: Any, swizzled: re.Match[str]) -> bool:
-    """Where it can, the compiler turns the swizzle into strides, and then needs more of the modes."""
+def _can_be_kept(kept: Any, dynamic: Counter[tuple[str, str]], swizzled: re.Match[str]) -> bool:
+    """Where it can, the compiler turns the swizzle into strides. These depend on the modes with a dynamic coordinate."""
     from cutlass._mlir.dialects import cute
 
     shape, stride = _text_of(kept).split(":")
-    layout = _stand_in(f'!cute.composed_layout<"{swizzled["swizzle"]}({shape},1):({stride},0)">')
-    return not _is_marked(cute.SliceOp(layout, _stand_in('!cute.coord<"(_,0)">')).result)
+    extents, steps = (",".join(each) for each in zip(("1", "0"), *dynamic.elements(), strict=True))
+    layout = _stand_in(f'!cute.composed_layout<"{swizzled["swizzle"]}({shape},({extents})):({stride},({steps}))">')
+    return not _is_marked(cute.SliceOp(layout, _coordinate("(_,?)" if dynamic else "(_,0)")).result)
+
+
+def _modes(layout: Any) -> Counter[tuple[str, str]]:
+    """The extent and stride of each innermost mode."""
+    extents, strides = (re.findall(r"-?\d+", each) for each in _text_of(layout).split(":"))
+    return Counter(zip(extents, strides, strict=True))
 
 
 def _is_marked(layout: Any) -> bool:
@@ -169,6 +174,10 @@ def _stand_in(kind: Any) -> Any:
 
     value = builtin.unrealized_conversion_cast([ir.Type.parse(kind) if isinstance(kind, str) else kind], [])
     return value if isinstance(value, ir.Value) else value.value
+
+
+def _coordinate(text: str) -> Any:
+    return _stand_in(f'!cute.coord<"{text}">')
 
 
 def _layout_of(view: Any) -> Any:
