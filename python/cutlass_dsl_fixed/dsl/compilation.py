@@ -28,6 +28,8 @@ class Compilation:
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
         self.cache: Any = None  # A CachedCompile, if the cache, its log or a shard's store is asked for.
         self.returns_a_value = False  # The traced function does, which no compiled one can.
+        self.parameters: list[dict[str, Any]] = []  # The description by which calls are checked, if they are.
+        self.parameter_uses: dict[str, list[str]] = {}  # From the trace: those that are not used in every way.
         self.result: Any = None
         # By kind, such as "environment" or "gpu", and name. What an inner compile reads, the outer depends on.
         self.reads: dict[tuple[str, str], Any] = outer.reads if (outer := current()) else {}

@@ -20,6 +20,7 @@ from .language import (
     bool_operands,
     boolean_sums,
     changed_lists,
+    checked_arguments,
     decorator_names,
     edited_source,
     helper_changes,
@@ -95,6 +96,7 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
         compilation.result = original(self, funcBody, *args, **kwargs)
+    checked_arguments.check_each_call(compilation)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
     return compilation.result
 
@@ -103,11 +105,13 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
 def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Runs the user's function, which makes the MLIR module."""
     compilation = compilations.current() or Compilation(funcBody)
+    checked_arguments.describe_the_parameters(compilation, *args[1:6])
     with compile_cache.skip_a_known_trace(compilation, self, funcBody, *args) as is_known:
         if is_known:
             return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
         *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
         lost_return.note_what_is_returned(compilation, returned)
+        checked_arguments.note_what_the_program_uses(compilation, traced[0], funcBody, args[0])
     return traced
 
 

@@ -24,6 +24,7 @@ from .exporting import (
     whole_export,
 )
 from .header import header_layout, header_symbols, header_syntax, load_status
+from .language import checked_arguments
 from .process import signals
 
 
@@ -79,6 +80,7 @@ def declare_the_loader(self: Any, symbol_prefix: str, kernel_info: Any, dsl_name
 def dump_to_object(self: Any, function_prefix: str, *, original: Original) -> Any:
     export = Export(self, function_prefix)
     baseline_cpu.target_the_baseline_cpu(export)
+    checked_arguments.put_the_description_in_the_object(export)
     cross_arch.load_the_runtime_first(export)
     with whole_export.raise_on_a_full_temp_folder(export), signals.restore_signal_handlers():
         return original(export.compiled, function_prefix)

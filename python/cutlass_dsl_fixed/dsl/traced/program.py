@@ -80,6 +80,9 @@ class Program:
     def noted(self, kind: Note) -> list[Value]:
         return [self.operand(note, 0) for note in self.notes.get(kind, ())]
 
+    def function_named(self, name: str) -> Operation:
+        return self._kernels[name]
+
     def launches_of(self, kernel: Operation) -> list[Operation]:
         return self._launches.get(kernel.attributes["sym_name"].value, [])
 

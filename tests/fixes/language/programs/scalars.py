@@ -10,7 +10,7 @@ import cutlass
 import numpy as np
 from cuda.bindings.driver import CUstream
 from cutlass import BFloat16, Boolean, Float16, Float32, Float64, Int8, Int32, Int64, Uint8, Uint64, cute
-from cutlass.cute.runtime import from_dlpack, make_fake_stream
+from cutlass.cute.runtime import make_fake_stream
 from hosting import TVM_FFI, out, written
 
 
@@ -93,7 +93,7 @@ class Scalars(unittest.TestCase):
         self.assertEqual(written(compiled, 2, (Int32(3),), True, 4, **options), [2, 3, 1, 4])
         self.assertRaisesRegex(TypeError, "count", written, compiled, 2, (3,), 2.5, 4, **options)
 
-    def test_only_a_plain_call_with_a_scalar_runs_code_of_ours(self):
+    def test_a_tvm_ffi_call_runs_no_code_of_ours(self):
         def runs_ours(compiled, *arguments):
             files = set()
             sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
@@ -107,9 +107,7 @@ class Scalars(unittest.TestCase):
 
         array = np.zeros(3)
         tvm_ffi = cute.compile(f, out(3, Float64), (1.0, 1), 1.0, options=TVM_FFI)
-        no_scalars = cute.compile(store_all, out(3, Float64), ())
         self.assertFalse(runs_ours(tvm_ffi, array, (2, 3), 1.999))
-        self.assertFalse(runs_ours(no_scalars, from_dlpack(array), ()))
         self.assertEqual(array.tolist(), [2, 3, 2])
 
     def test_bfloat_is_rounded_to_nearest_even(self):

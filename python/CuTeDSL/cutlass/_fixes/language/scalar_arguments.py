@@ -5,16 +5,21 @@ A scalar argument is converted to the type that was compiled, or refused by name
 The DSL passes each by the type that it has in the call, so the bits of an integer may be read as a float.
 """
 
-from collections.abc import Callable
+import inspect
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.scalars.conversion import Converter, converter_for, with_streams
-from cutlass_dsl_fixed.dsl.scalars.nesting import nested_like, nesting_of
+from cutlass_dsl_fixed.dsl.arguments import parts_of
+from cutlass_dsl_fixed.dsl.calls.description import Described, describe, leaves_of
+from cutlass_dsl_fixed.dsl.calls.mismatch import MismatchError
+from cutlass_dsl_fixed.dsl.calls.packing import pack_by_description
+from cutlass_dsl_fixed.dsl.calls.scalars import fitted, number_in
+from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, wraps
 
 CHANGES_RESULTS = True
 
 _STAND_INS = {int: 0, float: 0.0, bool: False}
+_UNKNOWN = object()
 
 
 @wraps("cutlass.base_dsl.jit_executor:ExecutionArgs.record_pointer_arg_specs_from_compile_args", until="4.7.1")
@@ -25,47 +30,18 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
     if args or kwargs:
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
-        examples = [_STAND_INS.get(each.annotation) if type(each.annotation) is type else None for each in parameters]
-    converters = [
-        _converter(parameter, example, bool(args)) if self._pointer_address_arg_specs[index] is None else None
-        for index, (parameter, example) in enumerate(zip(parameters, examples, strict=False))
+        examples = [_stand_in(each.annotation) for each in parameters]
+    described = [
+        describe(parameter, example if is_an_address is None else _UNKNOWN)
+        for parameter, example, is_an_address in zip(parameters, examples, self._pointer_address_arg_specs, strict=False)
     ]
-    if any(converters):  # On the instance, so that a function with no scalars runs nothing of ours.
-        nestings = [nesting_of(each) for each in examples]
-        self.generate_execution_args = _converting(self, with_streams(converters, examples), nestings)
+    has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
+    if has_scalars and len(described) == len(parameters):
+        pack_by_description(self, described)
 
 
-def _converter(parameter: Any, example: Any, has_example: bool) -> Converter | None:
-    from cutlass.cutlass_dsl import is_cute_algebra_type
-
-    # A number in a shape is compiled in, and so is None.
-    if (has_example and example is None) or (is_cute_algebra_type(parameter.annotation) and _is_partly_static(example)):
-        return None
-    return converter_for(parameter.name, example, parameter.annotation)
-
-
-def _is_partly_static(shape: Any) -> bool:
-    return any(map(_is_partly_static, shape)) if isinstance(shape, tuple) else shape is None or isinstance(shape, int)
-
-
-def _converting(execution_args: Any, converters: list[Converter | None], nestings: list[Any]) -> Callable[..., Any]:
-    count, generate = len(execution_args.signature.parameters), type(execution_args).generate_execution_args
-    steps = [(index, convert) for index, convert in enumerate(converters) if convert]
-
-    def generate_execution_args(args: Any, kwargs: dict[str, Any]) -> Any:
-        if kwargs or len(args) < count:
-            args, kwargs = (*execution_args.get_rectified_args(args[:count], kwargs), *args[count:]), {}
-        values = [*args]
-        for index, convert in steps:
-            try:
-                values[index] = convert(args[index])
-            except Exception:
-                if (regrouped := nested_like(nestings[index], args[index])) is None:
-                    raise
-                values[index] = convert(regrouped)
-        return generate(execution_args, values, kwargs)
-
-    return generate_execution_args
+def _stand_in(annotation: Any) -> Any:
+    return _STAND_INS.get(annotation, _UNKNOWN) if type(annotation) is type else _UNKNOWN
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL._prepare_compilation")
@@ -79,12 +55,22 @@ def refuse_what_a_direct_call_would_lose(
     given = dict(zip(parameters, setup.canonicalized_args, strict=False)) | setup.canonicalized_kwargs
     for index, (name, value) in enumerate(() if setup.compile_only else given.items()):
         parameter = parameters[name]
-        is_passed = not is_argument_constexpr(value, parameter.annotation, name, index, funcBody)
-        if is_passed and not _is_a_pointer(parameter) and (convert := _converter(parameter, value, True)):
-            convert(value)
+        if not (is_argument_constexpr(value, parameter.annotation, name, index, funcBody) or _is_a_pointer(parameter)):
+            try:
+                _check_the_numbers(describe(parameter, value), value)
+            except MismatchError as error:
+                raise user_error(str(error)) from None
     return setup
 
 
-def _is_a_pointer(parameter: Any) -> bool:
+def _check_the_numbers(part: Described, value: Any) -> None:
+    if part["kind"] == "group":
+        for each, item in zip(part["parts"], parts_of(value) or (), strict=True):
+            _check_the_numbers(each, item.value)
+    elif part["kind"] == "scalar" and (number := number_in(value)) is not None:
+        fitted(part, number)
+
+
+def _is_a_pointer(parameter: inspect.Parameter) -> bool:
     """Its address may come as a Python int."""
     return "Pointer" in str(parameter.annotation)

@@ -1,0 +1,16 @@
+"""The refusal of an argument."""
+
+
+class MismatchError(Exception):
+    """Cheap to raise, since another grouping of the argument may yet fit. The caller gets the DSL's own error."""
+
+    def __init__(self, name: str, compiled: str, given: str, way_out: str = "") -> None:
+        way_out = way_out or "Pass what was compiled, or compile again for this argument."
+        super().__init__(f"argument `{name}` was compiled {compiled}, and is given {given}. {way_out}")
+
+
+def in_words(value: object) -> str:
+    kind = type(value).__name__.lstrip("_")
+    if value is None or isinstance(value, int | float | str):
+        return repr(value)
+    return f"a {kind} of {len(value)}" if isinstance(value, tuple | list) else f"an object of type {kind}"

@@ -1,1 +1,0 @@
-"""Passing the scalars of a plain call in the types that were compiled."""
