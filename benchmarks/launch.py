@@ -1,6 +1,7 @@
-"""The time of a call from Python with scalar arguments, on stock and with this package.
+"""The time of a call from Python, on stock and with this package.
 
-With --gpu each call launches a kernel. Without, the host function is empty, which leaves only the part that we change.
+With --gpu each call launches a kernel. Without, the host function does next to nothing, which leaves only the part that
+we change.
 """
 
 import argparse
@@ -12,8 +13,10 @@ from measuring import in_turns, pythons, run
 
 
 def measure(has_kernel):
+    import numpy as np
     from cuda.bindings.driver import CUstream
     from cutlass import BFloat16, Float32, Int32, cute
+    from cutlass.cute.runtime import from_dlpack, make_ptr
 
     @cute.kernel
     def idle():
@@ -28,6 +31,10 @@ def measure(has_kernel):
         launch()
 
     @cute.jit
+    def single(a):
+        launch()
+
+    @cute.jit
     def annotated(a: Float32, b: Int32):
         launch()
 
@@ -35,8 +42,26 @@ def measure(has_kernel):
     def bfloat(a: BFloat16, b):
         launch()
 
+    @cute.jit
+    def copy(a, b, c):
+        a[0] = b[0] + c[0]  # A tensor that the program does not use needs no comparison.
+        launch()
+
+    def wrapped():
+        return from_dlpack(array, 16).mark_layout_dynamic()
+
+    def timed(statement, **names):
+        timer = timeit.Timer(statement, timer=time.thread_time, globals=names)
+        return min(timer.repeat(number=300, repeat=30)) / 300
+
+    array = np.zeros((8, 8), np.float32)
     cases = {
-        "no scalar": (bare, (CUstream(0), None), ""),
+        "three tensors, reused": (copy, (wrapped(), wrapped(), wrapped()), ""),
+        "three NumPy arrays": (copy, (array, array, array), ""),
+        "two pointers": (bare, (make_ptr(Float32, 64), make_ptr(Float32, 64)), ""),
+        "a tensor and a stream": (bare, (wrapped(), CUstream(0)), ""),
+        "one tensor": (single, (wrapped(),), ""),
+        "a stream and None": (bare, (CUstream(0), None), ""),
         "Python numbers": (bare, (1.5, 2), ""),
         "annotated numbers": (annotated, (1.5, 2), ""),
         "Float32 and Int32 objects": (annotated, (Float32(1.5), Int32(2)), ""),
@@ -50,9 +75,11 @@ def measure(has_kernel):
     }
     seconds = {}
     for label, (function, arguments, options) in cases.items():
-        names = {"compiled": cute.compile(function, *arguments, options=options), "arguments": arguments}
-        timer = timeit.Timer("compiled(*arguments)", timer=time.thread_time, globals=names)
-        seconds[label] = min(timer.repeat(number=300, repeat=30)) / 300
+        compiled = cute.compile(function, *arguments, options=options)
+        seconds[label] = timed("compiled(*arguments)", compiled=compiled, arguments=arguments)
+    for label, wrap in (("dynamic", wrapped), ("static", lambda: from_dlpack(array))):
+        compiled = cute.compile(copy, wrap(), wrap(), wrap())
+        seconds[f"three {label} tensors, wrapped anew"] = timed("f(wrap(), wrap(), wrap())", f=compiled, wrap=wrap)
     annotated(1.5, 2)
     timer = timeit.Timer(lambda: annotated(1.5, 2), timer=time.thread_time)
     seconds["a @cute.jit function, traced anew"] = min(timer.repeat(number=5, repeat=60)) / 5

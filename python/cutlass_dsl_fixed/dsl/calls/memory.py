@@ -29,6 +29,12 @@ class Given(NamedTuple):
     is_dynamic_stride: tuple[int, ...]
     has_32_bit_strides: bool
 
+    @classmethod
+    def of(cls, tensor: Any) -> "Given":
+        marks = tensor.dynamic_shapes_mask, tensor.dynamic_strides_mask
+        dtype = tensor._dtype or tensor._dltensor_wrapper.dtype
+        return cls(dtype, tensor.shape, tensor.stride, *marks, tensor._use_32bit_stride)
+
     def modes(self) -> tuple[list[Any], list[Any]]:
         """The shape and the stride, as a description has them."""
         bits = 32 if self.has_32_bit_strides else 64

@@ -11,6 +11,7 @@ from .mismatch import MismatchError, in_words
 from .scalars import Packer, number_in
 
 _MOST_LAYOUTS = 4096
+_word_at = ctypes.c_uint64.from_address
 
 
 def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packer) -> Packer:
@@ -22,25 +23,25 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
     layouts: dict[tuple[Any, ...], Any] = {}  # That have passed, each with its descriptor.
     pointer_dtypes, array_types = set(), set()
 
-    def first_sight(tensor: Any) -> Any:
-        was_passed_before = tensor._c_pointers_cache is not None
+    def first_sight(tensor: Any, dtype: Any) -> Any:
+        """dtype: anything that settles the element type. To ask the DSL for that costs more than all the rest."""
+        was_passed_before = tensor._c_pointers_cache
         pointers = tensor.__c_pointers__()  # First, since the marks on strides are settled only now.
         native = tensor._dltensor_wrapper
-        given = (
-            tensor._dtype or native.dtype,
-            native.shape,
-            native.stride or tensor.stride,
-            native.get_dynamic_shapes_mask(),
-            native.get_dynamic_strides_mask(),
-            tensor._use_32bit_stride,
-        )
-        if (descriptor := layouts.get(given)) is None:
-            compiled.check_a_tensor(Given(*given))
+        if reads_the_descriptor:
+            marks = native.get_dynamic_shapes_mask(), native.get_dynamic_strides_mask(), tensor._use_32bit_stride
+        else:
+            marks = None
+        key = dtype or native.dtype, native.shape, native.stride, marks
+        if (descriptor := layouts.get(key)) is None:
+            compiled.check_a_tensor(given := Given.of(tensor))
             if len(layouts) >= _MOST_LAYOUTS:
                 layouts.clear()
-            descriptor = layouts[given] = Given(*given).descriptor()
-        if native.data_ptr % alignment and 0 not in native.shape:
-            raise compiled.misaligned(native.data_ptr)
+            descriptor = layouts[key] = given.descriptor()
+        # The DSL has checked what the tensor claims. The descriptor's address has DLPack's byte offset, unlike data_ptr.
+        is_in_doubt = (tensor._assumed_align or 1) % alignment
+        if is_in_doubt and (address := _word_at(pointers[0]).value) % alignment and 0 not in native.shape:
+            raise compiled.misaligned(address)
         if was_passed_before and reads_the_descriptor:
             _refuse_an_outdated_descriptor(compiled, pointers[0], *descriptor)
         return pointers
@@ -48,13 +49,13 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
     def pack(value: Any, kept: list[Any]) -> Any:
         kind = type(value)
         if kind is _Tensor:
-            passed = getattr(value, "_checks_passed", None)
-            if passed is None:
-                passed = value._checks_passed = {}
-            elif passed.get(check, check) is value._dtype:
+            if not uses:
+                return value.__c_pointers__()
+            dtype, passed = value._dtype, getattr(value, "_checks_passed", None)
+            if passed and passed.get(check, check) is dtype:
                 return value._c_pointers_cache
-            pointers = first_sight(value)
-            passed[check] = value._dtype
+            pointers = first_sight(value, dtype)
+            value._checks_passed = {**passed, check: dtype} if passed else {check: dtype}
             return pointers
         if kind is _Pointer:
             if value._dtype not in pointer_dtypes and value._pointer:
@@ -65,7 +66,7 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
             return value.__c_pointers__()
         if kind in array_types:
             kept.append(adapted := TensorAdapter(value))
-            return first_sight(adapted._arg)
+            return first_sight(adapted._arg, (value.dtype,))
         if kind is TensorAdapter:
             return pack(value._arg, kept)
         if isinstance(value, tuple | list) or (uses and number_in(value) is not None and not _is_64_bits_wide(value)):
@@ -73,8 +74,8 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
         count = len(kept)
         pointers = left_to_the_dsl(value, kept)
         if len(kept) > count and type(kept[-1]) is TensorAdapter:
-            array_types.add(kind)
-            first_sight(kept[-1]._arg)
+            array_types.update([kind] if hasattr(value, "dtype") else [])
+            first_sight(kept[-1]._arg, None)
         return pointers
 
     return pack

@@ -92,3 +92,15 @@ def check_each_call_of_a_loaded_function(self: Any, *args: Any, original: Origin
         _, is_described, text = base64.b64decode(ctypes.string_at(address)).rpartition(_FORMAT)
         if is_described:
             _check_by(self, json.loads(text))
+
+
+@wraps("cutlass.base_dsl.dsl:DSLSingletonMeta.__call__")
+def find_the_dsl_without_logging(cls: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """This pays for the check of a tensor that is wrapped anew.
+
+    `from_dlpack` asks for the DSL's object, and spends half its time on writing two lines for a log that is off.
+    """
+    dsl = cls._instances.get(cls)
+    if dsl is None or dsl.envar.log_to_console or dsl.envar.log_to_file:
+        return original(cls, *args, **kwargs)
+    return dsl
