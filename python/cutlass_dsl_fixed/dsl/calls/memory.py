@@ -11,7 +11,7 @@ from .description import Described
 from .mismatch import MismatchError
 from .scalars import dtype_named
 
-# What a program can do with a tensor. It uses the address alone where it recasts the iterator or makes an integer of it.
+# What a program can do with a tensor. To recast its iterator, or make an integer of it, uses the address alone.
 ADDRESS, ELEMENTS, SHAPE, STRIDE = ALL_USES = "address", "elements", "shape", "stride"
 
 _BYTES = ("Int8", "Uint8", "Boolean")
@@ -84,7 +84,9 @@ class Compiled:
 
     def misaligned(self, address: int) -> MismatchError:
         way_out = "Align the memory, or compile with a smaller assumed_align."
-        return MismatchError(self.name, f"with an alignment of {self.alignment} bytes", f"address {address:#x}", way_out)
+        return MismatchError(
+            self.name, f"with an alignment of {self.alignment} bytes", f"address {address:#x}", way_out
+        )
 
     def check_a_tensor(self, given: Given) -> None:
         if not (0 in given.shape or self._takes(given.dtype)):

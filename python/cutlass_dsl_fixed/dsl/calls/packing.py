@@ -115,7 +115,7 @@ class _Packers:
                 given = f"{in_words(value)}, which passes {len(pointers)}"
                 raise MismatchError(part["name"], f"to pass {count} value{'' if count == 1 else 's'}", given)
             for attribute, index, check in tensors:
-                tensor = getattr(value, attribute, None)
+                tensor: Any = getattr(value, attribute, None)
                 if type(tensor) is _Tensor and tensor._c_pointers_cache == [pointers[index]]:
                     check(tensor, kept)
             return pointers

@@ -38,7 +38,7 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
             if len(layouts) >= _MOST_LAYOUTS:
                 layouts.clear()
             descriptor = layouts[key] = given.descriptor()
-        # The DSL has checked what the tensor claims. The descriptor's address has DLPack's byte offset, unlike data_ptr.
+        # The DSL has checked what the tensor claims. `data_ptr` would not do, as it lacks DLPack's byte offset.
         is_in_doubt = (tensor._assumed_align or 1) % alignment
         if is_in_doubt and (address := _word_at(pointers[0]).value) % alignment and 0 not in native.shape:
             raise compiled.misaligned(address)

@@ -57,7 +57,7 @@ def _uses_of_a_value(program: Program, start: Value) -> set[str]:
 
 def _is_a_recast(program: Program, user: Operation, pointer: Value) -> bool:
     """To another element type, and not only to a swizzle."""
-    return user.name == "cute.recast_iter" and program.result(user).type.value_type != pointer.type.value_type
+    return user.name == "cute.recast_iter" and bool(program.result(user).type.value_type != pointer.type.value_type)
 
 
 def _of_constants(parameters: list[Described], code: CodeType) -> dict[str, list[str]]:

@@ -33,7 +33,9 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
         examples = [_stand_in(each.annotation) for each in parameters]
     described = [
         describe(parameter, example if is_an_address is None else _UNKNOWN)
-        for parameter, example, is_an_address in zip(parameters, examples, self._pointer_address_arg_specs, strict=False)
+        for parameter, example, is_an_address in zip(
+            parameters, examples, self._pointer_address_arg_specs, strict=False
+        )
     ]
     has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
