@@ -90,6 +90,9 @@ class Program:
                 self._starts[function] = place_a_bookmark(), {}
         return self._starts[function]
 
+    def function_named(self, name: str) -> Operation:
+        return self._kernels[name]
+
     def launches_of(self, kernel: Operation) -> list[Operation]:
         return self._launches.get(kernel.attributes["sym_name"].value, [])
 
