@@ -12,13 +12,13 @@ from ..util.settings import unquoted
 from .errors import BuildError
 from .hosts import cross_host
 from .parts import Parts, parse_shard
-from .request import Request
+from .request import RUNTIMES, Request
 from .running.children import Child, forked, run_each, spawned
 from .running.log import Log, Progress
 from .running.spec import Export
 from .running.stopping import raise_if_stopped, stops_deferred, stops_remembered
 from .running.threads import end_idle_threads
-from .writing.depfile import write_depfile
+from .writing.depfile import READERS, write_depfile
 from .writing.output import Output
 from .writing.scratch import scratch_folder
 
@@ -40,6 +40,7 @@ def build(
     shard: str | None = None,
     cache: bool = True,
     depfile: PathText | None = None,
+    depfile_for: str | None = None,
     progress: Progress = lambda done, total, line: None,
     _is_new_process: bool = False,
 ) -> Path:
@@ -53,8 +54,10 @@ def build(
         raise BuildError(f"the library's name {library!r} is not a C name. Give one such as 'demo' with --name.")
     if jobs is not None and jobs < 1:
         raise BuildError(f"jobs={jobs}: at least one worker is needed.")
-    if (runtime := unquoted(runtime).lower()) not in ("static", "shared"):
-        raise BuildError(f"the runtime is static or shared, not {runtime!r}.")
+    if (runtime := unquoted(runtime).lower()) not in RUNTIMES:
+        raise BuildError(f"the runtime is static, shared or preloaded, not {runtime!r}.")
+    if (reader := unquoted(depfile_for or "").lower() or None) not in (*READERS, None):
+        raise BuildError(f"a depfile is for make, ninja or cmake, not {depfile_for!r}.")
     cross = cross_host(host)
     if cross and tvm_ffi:
         raise BuildError("the DSL cannot cross-build TVM-FFI objects. Build on that host, or leave out --tvm-ffi.")
@@ -71,7 +74,7 @@ def build(
             tvm_ffi=tvm_ffi,
             cross_host=cross,
             runtime_wheel=_absolute(runtime_wheel) if runtime_wheel else None,
-            shared_runtime=runtime == "shared",
+            runtime=runtime,
             cc=cc,
             shard=parse_shard(shard) if shard else None,
             cache=cache,
@@ -89,7 +92,7 @@ def build(
         with output.locked(), stops_deferred():
             output.check(scratch, built.files)
             if depfile:  # Before the library, so that a kill cannot leave a new library with an old list of sources.
-                write_depfile(depfile, folder / f"lib{library}.a", built.sources)
+                write_depfile(depfile, folder / f"lib{library}.a", built.sources, reader)
             output.replace(scratch, built.files, built.manifest)
             parts.clear()
     return folder

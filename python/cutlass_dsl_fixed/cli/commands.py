@@ -8,13 +8,17 @@ import click
 from .. import __version__
 from .build import build
 from .cache import cache
+from .failures import provide_a_temp_folder
 from .gpu import gpu
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
-def commands() -> None:
+@click.pass_context
+def commands(context: click.Context) -> None:
     """Check, link and build with NVIDIA's CuTe DSL."""
+    if context.invoked_subcommand in ("build", "gpu"):  # `doctor` must meet what a program would.
+        provide_a_temp_folder()
 
 
 # Listed here for --help. Its arguments go unparsed to its own parser, which works without click.
@@ -29,7 +33,7 @@ def config(arguments: tuple[str, ...]) -> None:
 
 @commands.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-@click.option("--check", is_flag=True, help="Also compile, export and link a kernel.")
+@click.option("--check", is_flag=True, help="Also check each file's digest, and compile, link and cache a kernel.")
 def doctor(as_json: bool, check: bool) -> None:
     """Report on the install and its settings. Exits with 1 on a problem."""
     from .doctor import examine

@@ -38,8 +38,8 @@ function(cutlass_dsl_add_library target)
   string(STRIP "${arg_RUNTIME}" arg_RUNTIME)
   if(NOT arg_NAME MATCHES "^[A-Za-z][A-Za-z0-9_]*$")
     message(FATAL_ERROR "${call}: '${arg_NAME}' is not a C name. Give one after NAME.")
-  elseif(NOT arg_RUNTIME MATCHES "^(static|shared|)$")
-    message(FATAL_ERROR "${call}: RUNTIME is static or shared, not '${arg_RUNTIME}'.")
+  elseif(NOT arg_RUNTIME MATCHES "^(static|shared|preloaded|)$")
+    message(FATAL_ERROR "${call}: RUNTIME is static, shared or preloaded, not '${arg_RUNTIME}'.")
   endif()
   _cutlass_dsl_archs(archs "${call}" ${arg_ARCHS})
   get_filename_component(spec "${arg_SPEC}" ABSOLUTE)
@@ -59,7 +59,7 @@ function(cutlass_dsl_add_library target)
   endforeach()
   _cutlass_dsl_python(python)
   _cutlass_dsl_query_install("${python}" "${arg_TVM_FFI}" oldest_cuda shared_runtime tvm_ffi_include tvm_ffi_library)
-  if(arg_RUNTIME STREQUAL "shared")
+  if(arg_RUNTIME MATCHES "shared|preloaded")
     find_package(CUDAToolkit QUIET) # For the program's own CUDA calls and headers.
   else()
     _cutlass_dsl_require_toolkit("${call}" "${oldest_cuda}")
@@ -75,7 +75,7 @@ function(cutlass_dsl_add_library target)
     OUTPUT "${archive}" "${out}/lib${arg_NAME}.so"
     BYPRODUCTS "${header}" # Not an OUTPUT: an unchanged header keeps its old time, and would look out of date.
     COMMAND ${python} -m cutlass_dsl_fixed build "${spec}" --name "${arg_NAME}" --arch "${archs}" -o "${out}"
-      --depfile "${own}/kernels.d" ${options}
+      --depfile "${own}/kernels.d" --depfile-for cmake ${options}
     # For Make, CMake adds each depfile to the earlier ones here, so a deleted module would cause builds for ever.
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${own}/compiler_depend.internal"
     DEPENDS "${spec}" ${arg_DEPENDS}
@@ -91,7 +91,7 @@ function(cutlass_dsl_add_library target)
     set(compiler "${arg_CC}")
   endif()
   set(members "lib${arg_NAME}")
-  if(NOT arg_RUNTIME STREQUAL "shared")
+  if(NOT arg_RUNTIME MATCHES "shared|preloaded")
     list(APPEND members libcuda_dialect_runtime_static)
   endif()
   set(objects "")
@@ -114,7 +114,7 @@ function(cutlass_dsl_add_library target)
   set_target_properties(${shared} PROPERTIES IMPORTED_LOCATION "${out}/lib${arg_NAME}.so"
     IMPORTED_SONAME "lib${arg_NAME}.so" INTERFACE_INCLUDE_DIRECTORIES "${out}")
 
-  if(arg_RUNTIME STREQUAL "shared")
+  if(arg_RUNTIME MATCHES "shared|preloaded")
     if(CUTE_DSL_RUNTIME_LIBRARY)
       set(shared_runtime "${CUTE_DSL_RUNTIME_LIBRARY}")
     endif()

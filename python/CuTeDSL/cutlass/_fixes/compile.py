@@ -14,12 +14,13 @@ from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
 
 from .caching import compile_cache
-from .compiling import gpu_facts, lazy_cuda, option_leaks, options
+from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
 from .exporting import half_casts
 from .language import (
     bool_operands,
     boolean_sums,
     changed_lists,
+    checked_arguments,
     decorator_names,
     edited_source,
     helper_changes,
@@ -30,7 +31,7 @@ from .language import (
     unsigned_operators,
     wide_extents,
 )
-from .process import threads
+from .process import removed_names, threads
 
 
 @joins(targets.DECORATE)
@@ -53,6 +54,10 @@ def decorate(*args: Any, original: Original, **kwargs: Any) -> Any:
 def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
     """`cute.compile`. A call of a `@cute.jit` function does not pass here."""
     compilation = Compilation(args[0] if args else kwargs.get("func"), kwargs, compiler=self)
+    if compilations.interceptor:
+        options.join_all_options(compilation)
+        if stand_in := compilations.interceptor(compilation, args[1:]):
+            return stand_in
     with (
         compilations.set_current(compilation),
         compile_cache.open_the_cache(compilation),
@@ -96,7 +101,9 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
     with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
-        compilation.result = original(self, funcBody, *args, **kwargs)
+        with old_tvm_ffi.name_the_package_to_upgrade(), removed_names.explain_the_removed_names_of_classes():
+            compilation.result = original(self, funcBody, *args, **kwargs)
+    checked_arguments.check_each_call(compilation)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
     return compilation.result
 
@@ -105,11 +112,13 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
 def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Runs the user's function, which makes the MLIR module."""
     compilation = compilations.current() or Compilation(funcBody)
+    checked_arguments.describe_the_parameters(compilation, *args[1:6])
     with compile_cache.skip_a_known_trace(compilation, self, funcBody, *args) as is_known:
         if is_known:
             return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
         *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
         lost_return.note_what_is_returned(compilation, returned)
+        checked_arguments.note_what_the_program_uses(compilation, traced[0], funcBody, args[0])
     return traced
 
 

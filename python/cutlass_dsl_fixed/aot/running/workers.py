@@ -7,6 +7,7 @@ import contextlib
 import gc
 import importlib
 import os
+import re
 import sys
 import tempfile
 import tokenize
@@ -19,7 +20,8 @@ from ... import install
 from ...cache import settings as cache_settings
 from ...cache.key import compiler_digest
 from ...cache.passes import results_also_in
-from ...install.installation import pip
+from ...dsl.gpus import target_gpu
+from ...install import installer
 from ...util.settings import paths_in, setting
 from ..archs import Arch
 from ..errors import BuildError, summary
@@ -49,12 +51,13 @@ def prepare(request: Request) -> dict[str, str]:
     if is_switched_off():
         raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED turns them off. Unset it.")
     install()
+    target_gpu.keep_to_the_arch()
     try:
         importlib.import_module("cutlass.cute")
         if request.tvm_ffi:
             importlib.import_module("cutlass.cutlass_dsl.tvm_ffi_provider")
     except ImportError as error:
-        remedy = f"{pip()} install apache-tvm-ffi" if error.name == "tvm_ffi" else "cutlass-dsl-fixed doctor"
+        remedy = installer.add("apache-tvm-ffi") if error.name == "tvm_ffi" else "cutlass-dsl-fixed doctor"
         raise BuildError(f"{error}. Run: {remedy}") from error
     archs = (sys.modules.get("cutlass.base_dsl.enums") or importlib.import_module("cutlass.base_dsl.arch")).Arch
     return {name: archs.from_string(name).to_string() for name in archs.__members__}
@@ -72,13 +75,19 @@ def warm_up() -> None:
 
 
 def _make_path_settings_absolute() -> None:
-    """The spec may change the working folder."""
+    """The spec may change the working folder. What does not depend on that is left for its reader, as in a script."""
     for variable in filter(setting, _PATH_SETTINGS):
-        os.environ[variable] = os.path.abspath(os.path.expanduser(setting(variable)))
+        if not setting(variable).startswith(("~", "$")):
+            os.environ[variable] = os.path.join(os.getcwd(), setting(variable))
     for variable in filter(setting, _PATH_LIST_SETTINGS):
-        paths = [os.path.abspath(path) for path in paths_in(os.environ[variable])]
-        if not any(":" in path for path in paths):  # A list cannot hold such a path, so it stays relative.
-            os.environ[variable] = ":".join(paths)
+        os.environ[variable] = re.sub(r"[^:\n]+", lambda entry: _absolute_entry(entry[0]), setting(variable))
+
+
+def _absolute_entry(entry: str) -> str:
+    for path in filter(os.path.lexists, paths_in(entry)):
+        if ":" not in (absolute := os.path.join(os.getcwd(), path)):  # A list cannot hold such a path.
+            return absolute
+    return entry
 
 
 def jobs_of(request: Request, targets: list[Arch], sources: Sources) -> list[Job]:
@@ -86,7 +95,9 @@ def jobs_of(request: Request, targets: list[Arch], sources: Sources) -> list[Job
         sources.note(str(request.spec))
     kernels = kernels_of(run_spec(request.spec) if isinstance(request.spec, Path) else request.spec)
     return [
-        Job(request.library, each, arch, request.tvm_ffi, request.cross_host) for each in kernels for arch in targets
+        Job(request.library, each, arch, request.tvm_ffi, request.cross_host, each.export.variables(str(arch)))
+        for each in kernels
+        for arch in targets
     ]
 
 
@@ -105,13 +116,18 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
     gc.freeze()  # Or a collection would touch, and so copy, every page of the parent's objects.
     _redirect_stderr(job.symbol, request)
     tempfile.tempdir = str(request.scratch)  # So that a killed worker leaves nothing behind.
-    os.environ[cache_settings.SWITCH] = (setting(cache_settings.SWITCH) or "1") if request.cache else "0"
+    os.environ.update(job.environment)
+    if not request.cache:
+        os.environ[cache_settings.SWITCH] = "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
+    uses_parts = request.shard or parts.folder.exists()
     try:
-        with results_also_in(parts) if request.shard or parts.folder.exists() else contextlib.nullcontext():
-            return Outcome(compile_image(job, request.scratch), parts.has_served, sources.take())
+        image = compile_image(job, request.scratch, results_also_in(parts) if uses_parts else contextlib.nullcontext())
+        if image and request.shard:
+            parts.require_the_last()
+        return Outcome(image, parts.has_served, sources.take())
     except (Exception, SystemExit) as error:
-        return Outcome(BuildError(summary(error)), seen=sources.take())
+        return Outcome(BuildError(summary(error, job.kernel.export.place)), seen=sources.take())
 
 
 def compile_job_in_a_new_python(request: Request, arch: Arch, symbol: str) -> Outcome:
