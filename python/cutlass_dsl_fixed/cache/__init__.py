@@ -5,6 +5,10 @@ class CacheMissError(RuntimeError):
     """A function would have been compiled under CUTLASS_DSL_FIXED_CACHE_ON_MISS=error."""
 
 
+class CacheVerifyError(RuntimeError):
+    """Under CUTLASS_DSL_FIXED_CACHE=verify, a direct hit would have given something else than the trace gave."""
+
+
 def stats() -> dict[str, dict[str, float]]:
     """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1}, "miss": ...}."""
     from .totals import by_outcome

@@ -8,19 +8,26 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from . import descriptions, host_code, log, on_miss, pass_results, settings, totals
+from ..dsl.compilation import Compilation
+from . import CacheVerifyError, descriptions, host_code, log, on_miss, pass_results, settings, totals
 from .entries import Entries
 from .failures import warn_if_asked_for
 from .folders import Folders
-from .key import TracedKey, dsl_objects
+from .key import TracedKey, digest_of, dsl_objects
 from .modules import fill, is_tvm_ffi_hook, restore
 from .outcomes import LookupResult, Outcome, Request
 from .passes import also_in
 from .store import Description
 
 if TYPE_CHECKING:
-    from .direct.entry_point import EntryPoint
+    from .direct.finished_module import FinishedModule
+    from .direct.lazy_module import LazyModule
     from .direct.lookup import Lookup
+
+# What `generate_original_ir` returns: the module, its key in the DSL's own table, and the function's result.
+Traced = tuple[Any, str | None, Any]
+# On a function that the DSL keeps for calls. Another trace may lead to it, and that one's record needs the key.
+_TRACED_KEY = "_traced_key"
 
 
 class CachedCompile:
@@ -35,20 +42,24 @@ class CachedCompile:
         self.outcome = Outcome.BYPASS
         self.reasons = [why_not] if why_not else []  # Why it was not faster.
         self.key: TracedKey | None = None  # Of the result of the passes, once the cache holds that.
-        self.stored_module: Any = None  # That result, from a direct hit until the passes would run.
+        self.stored_module: bytes | None = None  # That result, from a direct hit until the passes would run.
+        self.dsl_key: str | None = None  # Under which the DSL keeps the function that it compiles for a call.
+        self.direct: Lookup | None = None
+        self._closed_lookup: Lookup | None = None  # A call needs it once more, after its launch.
         self._started = started
         self._module_name = str(getattr(named, "__module__", ""))
         self._arguments: tuple[Any, Any, Any] | None = None  # The signature and its values, once the trace is over.
         self._has_compiled = False  # Or would have, but for an entry.
         self._claim = contextlib.ExitStack()
         self._has_deferred_the_preprocessor = self._has_reached_the_trace = False
-        self._direct: Lookup | None = None
-        self._entry_point: EntryPoint | None = None
+        self._finished: FinishedModule | None = None
+        self._lazy: LazyModule | None = None
+        self._differences: list[str] | None = None  # That `verify` found, if it had something to check.
         self._engines_to_store: list[tuple[str, Any]] = []
 
     def defer_the_preprocessor(self, dsl: Any) -> bool:
         """Whether it can wait for the direct look-up. Only if the trace will then come through our wrapper."""
-        if self.request.level != settings.DIRECT:
+        if self.request.level not in settings.DIRECT_LEVELS:
             return False
         from .direct.trace import is_within_a_trace, obstacle
 
@@ -58,57 +69,83 @@ class CachedCompile:
         self._has_deferred_the_preprocessor = True
         return True
 
-    @contextlib.contextmanager
-    def around_the_trace(self, dsl: Any, body: Any, arguments: tuple[Any, ...]) -> Iterator[bool]:
-        """Gives whether the trace can be skipped. arguments: the rest of those of `generate_original_ir`."""
+    def skip_the_trace(self, compilation: Compilation, body: Any, arguments: Any, options: Any) -> Traced | None:
+        """arguments, options: the rest of those of `generate_original_ir`. Gives what that would, on a direct hit."""
         if self._has_reached_the_trace or not self.entries.folders:
-            yield False
-            return
+            return None
         self._has_reached_the_trace = True
-        self._look_up_directly(dsl, body, arguments)
-        if self.outcome is Outcome.DIRECT:
-            yield True
-            return
-        if self._has_deferred_the_preprocessor:
-            location = dsl.decorator_location
-            dsl._preprocess_and_replace_code(body)
-            dsl.decorator_location = location
-        with self._direct.watching() if self._direct else contextlib.nullcontext():
-            yield False
-        if self._direct:
-            self._note(self._direct.learn())
-
-    def _look_up_directly(self, dsl: Any, body: Any, arguments: tuple[Any, ...]) -> None:
         if self.request.level not in settings.DIRECT_LEVELS:
             self._note(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
-            return
+            return None
         with self.entries.may_fail():
             from .direct.lookup import Lookup
             from .direct.trace import Trace
 
-            self._direct = Lookup(self.request, self.entries, Trace(dsl, body, *arguments[:6]))
-            self._take(self._direct.find())
+            lookup = Lookup(self.request, self.entries, compilation, Trace(compilation.dsl, body, *arguments[:6]))
+            self._take(lookup.find())
+            self.direct = lookup
+        if not (self.direct and self.key):
+            return None
+        from cutlass._mlir import ir
+
+        self.direct.repeat_the_output()
+        if compilation.compiler is None:
+            parts = self.direct.digest, self.key.digest, repr(options.get("extra_link_libs"))
+            self.dsl_key = digest_of(each.encode(errors="backslashreplace") for each in parts)
+        empty = ir.Module.create(loc=compilation.dsl.get_ir_location(options.get("location")))
+        return empty, self.dsl_key, self.direct.returned
+
+    @contextlib.contextmanager
+    def around_the_trace(self, dsl: Any, body: Any) -> Iterator[None]:
+        with contextlib.ExitStack() as recording:
+            if self.direct:
+                with self.entries.may_fail():
+                    recording.enter_context(self.direct.recording())
+            if self._has_deferred_the_preprocessor:
+                self._has_deferred_the_preprocessor, location = False, dsl.decorator_location
+                dsl._preprocess_and_replace_code(body)
+                dsl.decorator_location = location
+            yield
+
+    def learn_from_the_trace(self, traced: Traced) -> None:
+        _, self.dsl_key, returned = traced
+        if self.direct:
+            with self.entries.may_fail():
+                self._note(self.direct.learn(returned))
+
+    def has_a_record(self) -> bool:
+        """One that was found or is to be stored. Either needs the result of the passes from this cache."""
+        return bool(self.direct and self.direct.record)
 
     def begin_to_compile(self, dsl: Any, signature: Any, args: Any, keywords: Any) -> None:
         """After the trace, where the DSL has no compiled function in memory."""
         self._arguments = signature, args, keywords
         if self.outcome is Outcome.DIRECT and self.key:
+            self._has_compiled = True
             pass_results.repeat_the_warnings(self.entries, self.key)
         elif (backend := getattr(dsl.envar, "compiler_backend", "legacy")) != "legacy":
             self._note(f"the compiler's backend {backend} is not cached")
             self._before_the_compiler_runs()
 
     def load_the_finished_module(self, compiler: Any, module: Any) -> bool:
-        """After a direct hit, the module as it is once the DSL has added its TVM-FFI entry point."""
-        self._entry_point = stored = None
-        if self.request.level in settings.DIRECT_LEVELS and is_tvm_ffi_hook(compiler._post_compile_hook):
+        """After a direct hit, the module as it is once the DSL has added its TVM-FFI entry point, and we our part."""
+        self._finished = stored = None
+        hook = compiler._post_compile_hook
+        if self.request.level in settings.DIRECT_LEVELS and (hook is None or is_tvm_ffi_hook(hook)):
             with self.entries.may_fail():
-                from .direct.entry_point import EntryPoint
+                from .direct import finished_module, lazy_module
 
-                self._entry_point = EntryPoint(self.request, self.entries, compiler._post_compile_hook)
-                self._note(self._entry_point.why_not_stored)
-                stored = self._entry_point.stored(self.key) if self.stored_module and self.key else None
-        if not (stored and restore(module, stored)):
+                self._finished = finished_module.FinishedModule(self.request, self.entries, hook)
+                self._note(self._finished.why_not_stored)
+                stored = self._finished.stored(self.key) if self.stored_module and self.key else None
+                if (
+                    stored
+                    and self.direct
+                    and self.direct.call
+                    and lazy_module.can_wait(stored, self.direct.call.patches)
+                ):
+                    self._lazy = lazy_module.LazyModule(module, stored)
+        if not (self._lazy or (stored and restore(module, stored))):
             return False
         self.stored_module = None
         return True
@@ -117,7 +154,7 @@ class CachedCompile:
         """The DSL's compiler, or a view of it whose passes ask the cache first."""
         if stored := self.stored_module:
             self.stored_module = None
-            return pass_results.in_place_of_the_passes(compiler, lambda: fill(module, stored))
+            return pass_results.in_place_of_the_passes(compiler, lambda: fill(module, type(module).parse(stored)))
         if self._arguments is None:  # Passes within the trace only tidy a copy of it for the user to read.
             return compiler
         self._has_compiled = True
@@ -149,18 +186,20 @@ class CachedCompile:
             on_miss.object_to(call, reason or "; ".join([*self.entries.failures, *self.reasons]))
 
     def store_the_finished_module(self, module: Any) -> None:
-        if self._entry_point and self.key:
+        if self._finished and self.key:
             with self.entries.may_fail():
-                self._note(self._entry_point.keep(self.key, module))
+                if self._finished.keep(self.key, module):
+                    self._differences = ["the TVM-FFI entry point"]
 
     def engine(self, compiler: Any, module: Any, opt_level: int, libraries: Any, build: Callable[[], Any]) -> Any:
         """In place of the JIT engine that `build` would make."""
         if not self.key or getattr(compiler, "_jit_engine_factory", None):  # A factory goes through `host_object`.
             return build()
+        build = self._with_the_module_filled(build)
         if is_tvm_ffi_hook(compiler._post_compile_hook):
             # The DSL drops this engine for one that goes through `host_object`. It serves only to explain a failure.
             return build() if self.outcome is Outcome.MISS else host_code.StoredEngine(None, build)
-        found = host_code.look_up(self.entries, module, opt_level, libraries)
+        found = host_code.look_up(self.entries, self._or_its_bytecode(module), opt_level, libraries)
         if found.loaded:
             return host_code.StoredEngine(found.loaded, build)
         engine = build()
@@ -173,20 +212,41 @@ class CachedCompile:
         """In place of the object file that `export` would make for TVM-FFI."""
         if not self.key:
             return export()
-        found = host_code.look_up(self.entries, module, options)
+        found = host_code.look_up(self.entries, self._or_its_bytecode(module), options)
         if found.code and found.loaded:  # The DSL loads it again later, when a refusal would fail the compile.
             return found.code
-        code = export()
+        code: bytes = self._with_the_module_filled(export)()
         if found.key:
             self._note_missing_host_code()
             host_code.store(self.entries, found.key, code)
         return code
 
+    def _or_its_bytecode(self, module: Any) -> Any:
+        return (self._lazy and self._lazy.bytecode) or module
+
+    def _with_the_module_filled(self, make: Callable[[], Any]) -> Callable[[], Any]:
+        lazy = self._lazy
+
+        def fill_and_make() -> Any:
+            if lazy:
+                lazy.filled()
+            return make()
+
+        return fill_and_make
+
+    def hand_over_the_module(self, compiled: Any) -> None:
+        """Once the DSL has made its object, and before anyone else sees that."""
+        if self._lazy:
+            self._lazy.hand_to(compiled)
+        if self.dsl_key and self.key and self.key.parts:
+            setattr(compiled, _TRACED_KEY, self.key)
+
     def finish(self, compiled: Any) -> None:
-        """Stores what only a compile that succeeded may leave."""
-        if self._direct and self.key:
+        """Stores what only a compile that succeeded may leave. Under `verify` it raises if `direct` would be wrong."""
+        if self.direct and self.key:
             with self.entries.may_fail():
-                self._note(self._direct.finish(self.key, compiled))
+                if (found := self.direct.finish(self.key, compiled)) is not None:
+                    self._differences = found + (self._differences or [])
         if self.outcome is Outcome.DIRECT and self.key and self.shard_store is not None:
             with self.entries.may_fail():
                 if not self.shard_store.get(self.key.digest) and (result := self.entries.get(self.key.digest)):
@@ -194,16 +254,25 @@ class CachedCompile:
         for key, engine in self._engines_to_store:
             with self.entries.may_fail():
                 host_code.store(self.entries, key, host_code.code_of(engine))
+        if self._differences:
+            raise CacheVerifyError(
+                f"{settings.SWITCH}={settings.DIRECT} would have given a wrong result for {self.request.function_name}: "
+                f"it differs in {', '.join(self._differences)}. The function depends on something that `direct` "
+                f"cannot see: make that an argument, or use {settings.SWITCH}=1."
+            )
 
     def close(self, error: BaseException | None, *, is_a_call: bool) -> None:
         """Counts and logs the compile, and lets go of the program's objects."""
         self._claim.close()
-        self.stored_module = self._direct = self._entry_point = self._arguments = None
+        self._closed_lookup = self.direct if is_a_call else None
+        self.stored_module = self.direct = self._finished = self._lazy = self._arguments = None
         self._engines_to_store.clear()
-        if is_a_call and not self._has_compiled and self.outcome is Outcome.BYPASS:
+        if is_a_call and not self._has_compiled and self._differences is None:
             return  # The DSL found it in its own cache.
         reasons = [*self.entries.failures, *self.reasons]
-        if isinstance(error, on_miss.Refusal):
+        if self._differences is not None:
+            reasons.append(f"direct differs in {', '.join(self._differences)}" if self._differences else "verified")
+        elif isinstance(error, on_miss.Refusal):
             reasons.append(f"{settings.ON_MISS_VARIABLE} refused the compile")
         elif error:
             reasons = ["the compile failed"]
@@ -212,6 +281,24 @@ class CachedCompile:
         seconds = time.perf_counter() - self._started
         totals.count(self.outcome, seconds)
         log.append(self.outcome, self.request.function_name, seconds, "; ".join(reasons))
+
+    def finish_a_call(self, args: Any, kwargs: dict[str, Any]) -> None:
+        """After its launch. args, kwargs: as the program gave them."""
+        lookup = self.direct or self._closed_lookup
+        if self.direct and self.dsl_key:  # The DSL had the function in memory, so `finish` has not run.
+            compiled = self.direct.trace.dsl.jit_cache.get(self.dsl_key)
+            self.key = self.key or getattr(compiled, _TRACED_KEY, None)
+            try:
+                self.finish(compiled)
+            finally:
+                with self.entries.may_fail():
+                    self.close(None, is_a_call=True)
+        self._closed_lookup = None
+        if lookup and self.dsl_key and self.request.level == settings.DIRECT:
+            with self.entries.may_fail():
+                from .direct import repeated_calls
+
+                repeated_calls.remember(lookup, self.dsl_key, args, kwargs)
 
     def _take(self, result: LookupResult) -> None:
         self.outcome, self.key, self.stored_module = result.outcome, result.key, result.stored_module

@@ -71,7 +71,7 @@ def copy_module(name: str) -> list[Namespace]:
         tables = {}
         if not _TABLES.isdisjoint(present):
             keys = compress(copy, map(_TABLES.__contains__, kinds))
-            tables = {key: _deep_copy(copy[key]) for key in keys if key not in _NOT_COPIED}
+            tables = {key: deep_copy(copy[key]) for key in keys if key not in _NOT_COPIED}
         found.append(Namespace(name, place, isinstance(owner, type), live, copy, tables))
         if ".dialects." in name:  # The classes of MLIR's dialects are thousands, and generated.
             break
@@ -91,8 +91,8 @@ def _is_part(value: Any, key: str, module: str, owner: Any) -> bool:
     return not isinstance(value, enum.Enum) and hasattr(value, "__dict__")
 
 
-def _deep_copy(table: Any) -> Any:
+def deep_copy(table: Any) -> Any:
     kind = type(table)
     if kind is dict:
-        return {key: _deep_copy(value) if type(value) in _TABLES else value for key, value in table.items()}
-    return [*map(_deep_copy, table)] if kind is list else set(table) if kind is set else table
+        return {key: deep_copy(value) if type(value) in _TABLES else value for key, value in table.items()}
+    return [*map(deep_copy, table)] if kind is list else set(table) if kind is set else table

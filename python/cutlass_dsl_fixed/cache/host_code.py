@@ -38,10 +38,11 @@ class HostCode(NamedTuple):
 
 
 def look_up(entries: Entries, module: Any, options: object, libraries: Any = ()) -> HostCode:
-    """options: all else that the DSL makes the code from, such as the level of optimisation."""
+    """module: or its bytecode. options: all else that the DSL makes the code from, such as its optimisation level."""
     key = code = loaded = None
     with entries.may_fail():
-        key = digest_of([host_ir.bytecode(module), compiler_digest(), host_cpu(), repr(options).encode()])
+        bytecode = module if isinstance(module, bytes) else host_ir.bytecode(module)
+        key = digest_of([bytecode, compiler_digest(), host_cpu(), repr(options).encode()])
         if code := entries.get(key, HOST):
             from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
 

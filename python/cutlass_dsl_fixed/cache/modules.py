@@ -3,6 +3,10 @@
 from typing import Any
 
 
+def is_bytecode(stored: bytes | None) -> bool:
+    return stored is not None and stored.startswith(b"ML\xefR")
+
+
 def parsed(stored: bytes | None) -> Any:
     """In the current context. None if there is no module in it."""
     from cutlass._mlir import ir

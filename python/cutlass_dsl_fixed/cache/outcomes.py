@@ -28,4 +28,4 @@ class LookupResult(NamedTuple):
     outcome: Outcome
     reason: str | None = None  # Why it was not faster.
     key: "TracedKey | None" = None  # Set if the cache now holds the result of the passes under it.
-    stored_module: Any = None  # That result as an MLIR module, after a direct hit.
+    stored_module: bytes | None = None  # That result, after a direct hit.

@@ -8,6 +8,7 @@ DECORATE = f"{_DSL}.jit_runner"
 PREPROCESS = "cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.transform_function"
 REWRITE_AND_OR = "cutlass.base_dsl.ast_preprocessor:DSLPreprocessor.visit_BoolOp"
 COMPILE = "cutlass.base_dsl.compiler:CompileCallable._compile"
+CALL = f"{_DSL}._func"
 BUILD_HOST_FUNCTION = f"{_DSL}.generate_mlir"
 BUILD_DEVICE_FUNCTION = "cutlass.cutlass_dsl.cutlass:CuTeDSL._device_func"
 BUILD = (BUILD_HOST_FUNCTION, BUILD_DEVICE_FUNCTION)

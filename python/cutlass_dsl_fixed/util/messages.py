@@ -3,8 +3,11 @@
 import re
 import sys
 import warnings
+from collections.abc import Callable
 
 _warned: set[str] = set()
+# Each hears the message and topic of every `warn_once`, even one that this process has given before.
+listeners: list[Callable[[str, str], None]] = []
 
 
 class CuteDSLFixWarning(RuntimeWarning):
@@ -26,6 +29,8 @@ def warn(message: str, category: type[Warning]) -> None:
 
 
 def warn_once(message: str, *, topic: str = "") -> None:
+    for listener in listeners:
+        listener(message, topic)
     if (topic or message) not in _warned:
         _warned.add(topic or message)
         warn(f"CuTe DSL: {message}", CuteDSLFixWarning)

@@ -69,6 +69,16 @@ def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: A
     return compilation.result
 
 
+@joins(targets.CALL)
+def call(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """A call of a `@cute.jit` function, from Python or within a trace. `cute.compile` passes here too."""
+    with threads.hold_the_compile_lock():
+        if repeated := compile_cache.repeat_a_known_call(self, funcBody, args, kwargs):
+            return repeated[0]
+        with compile_cache.open_the_cache_for_a_call(funcBody, args, kwargs):
+            return original(self, funcBody, *args, **kwargs)
+
+
 @joins(targets.PREPROCESS)
 def preprocess(self: Any, func_name: str, function_pointer: Any, *, original: Original) -> Any:
     """Rewrites one function's source, so that its branches and loops can be traced."""
@@ -113,12 +123,13 @@ def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Or
     """Runs the user's function, which makes the MLIR module."""
     compilation = compilations.current() or Compilation(funcBody)
     checked_arguments.describe_the_parameters(compilation, *args[1:6])
-    with compile_cache.skip_a_known_trace(compilation, self, funcBody, *args) as is_known:
-        if is_known:
-            return ir.Module.create(loc=self.get_ir_location(kwargs.get("location"))), None, None
+    if known := compile_cache.skip_a_known_trace(compilation, funcBody, args, kwargs):
+        return known
+    with compile_cache.record_the_trace(compilation, funcBody):
         *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
-        lost_return.note_what_is_returned(compilation, returned)
-        checked_arguments.note_what_the_program_uses(compilation, traced[0], funcBody, args[0])
+    lost_return.note_what_is_returned(compilation, returned)
+    checked_arguments.note_what_the_program_uses(compilation, traced[0], funcBody, args[0])
+    compile_cache.learn_from_the_trace(compilation, funcBody, traced)
     return traced
 
 

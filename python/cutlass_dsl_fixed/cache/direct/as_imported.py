@@ -67,6 +67,23 @@ def _is_the_same_property(now: Any, then: Any) -> bool:
     return are_properties and (now.fget, now.fset, now.fdel) == (then.fget, then.fset, then.fdel)
 
 
+def namespaces() -> list[Namespace]:
+    """Those that `changes` has taken in."""
+    return _namespaces[TRACING]
+
+
+def is_its_own_state(name: str) -> bool:
+    return bool(_OWN_STATE.fullmatch(name))
+
+
+def first_change_since(earlier: list[Change]) -> Change | None:
+    def identities(found: list[Change]) -> dict[tuple[str, str, int], Change]:
+        return {(each.place, each.name, id(each.value)): each for each in found}
+
+    then, now = identities(earlier), identities(changes(TRACING))
+    return next((change for key, change in (then | now).items() if key not in then or key not in now), None)
+
+
 def changes(part: str) -> list[Change]:
     _take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.

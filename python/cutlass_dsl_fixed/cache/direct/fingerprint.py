@@ -7,13 +7,14 @@ is described when the trace runs the one or asks the other, as steps.py does.
 import _abc  # type: ignore[import-not-found]
 import abc
 import builtins
+import copy
 import enum
 import hashlib
 import struct
 import sys
 import types
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import NotFingerprintable, libraries, origins, values
 from .values import PLAIN
@@ -22,21 +23,14 @@ _MOST_OBJECTS = 50_000
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType)
 _DESCRIPTORS += (types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
 _OF_A_HINT = ("_name", "__origin__", "__args__", "__metadata__", "__forward_arg__", "__supertype__")
-_EXAMPLE_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
 # By id, the texts of what counts by its name and is harmless, such as the DSL's classes. Each is kept alive.
 _names: dict[int, str] = {}
 _named: list[Any] = []
 
-
-class Reading(NamedTuple):
-    """Something that was described and can change: `read(source)` gave `seen`."""
-
-    read: Callable[[Any], Any]
-    source: Any
-    seen: Any
-    within: Any
+# Something that was described and can change: a function, its argument, what it gave, and the input that led there.
+Reading = tuple[Callable[[Any], Any], Any, Any, Any]
 
 
 class Fingerprint:
@@ -47,20 +41,41 @@ class Fingerprint:
         self.scopes: list[dict[str, Any]] = []  # The globals of those, and of the user's classes.
         self.scope_numbers: dict[int, int] = {}
         self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
-        self.readings: list[tuple[Any, ...]] = []  # Each has the fields of a Reading.
+        self.readings: list[Reading] = []
         self.reads_declarations = False
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
         self.within: Any = ""  # What is being described, for messages: a text or a step.
         self.ran: list[types.FunctionType] = []
+        self._parts: dict[str, str] = {}
         self._tokens: list[str] = []
         self.add = self._tokens.append
         self._readers: dict[type, list[values.Contents]] = {}
 
-    def cut(self) -> bytes:
+    def copy(self) -> "Fingerprint":
+        """One that can go on from here, and leaves this one as it is."""
+        made = Fingerprint()
+        vars(made).update({name: copy.copy(each) for name, each in vars(self).items()})
+        made.add = made._tokens.append
+        return made
+
+    def cut(self) -> str:
         """The digest of what was described since the last cut."""
         text = "\n".join(self._tokens)
         self._tokens.clear()
-        return hashlib.sha256(text.encode(errors="backslashreplace")).digest()[:16]
+        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+    def begin(self, part: str, *facts: object) -> None:
+        """What is described from here on is the input of that name. facts: its first, which count by their `repr`."""
+        if self.within:
+            self._parts[self.within] = self._parts.get(self.within, "") + self.cut()
+        self.within = part
+        self.add(repr(facts))
+
+    def parts(self) -> dict[str, str]:
+        """Ends the last part, and gives the digest of each."""
+        self.begin("")
+        self._tokens.clear()
+        return self._parts
 
     def read(self, read: Callable[[Any], Any], source: Any) -> Any:
         seen = read(source)
@@ -233,7 +248,7 @@ class Fingerprint:
             self.add("a dead value")
         elif origins.of_module(module) is origins.USER or kind in values.NATIVE and kind is not object:
             return False
-        elif (module, kind.__name__) in _EXAMPLE_CLASSES:
+        elif (module, kind.__name__) in values.EXAMPLE_CLASSES:
             self._number(value)
             self.examples.append(value)
             self.read(values.type_of_an_example, value)

@@ -21,6 +21,21 @@ def has_places(events: list[Event]) -> bool:
     return any(event[0] not in STREAMS for event in events)
 
 
+def would_raise(events: list[Event]) -> bool:
+    """Only the trace can tell what becomes of such an error, since the DSL or the program may catch it."""
+    return any(event[0] == _WARNING and _action_for(*event[1:]) == "error" for event in events)
+
+
+def _action_for(message: str, category: type[Warning], file: str, line: int, module: str) -> str:
+    def matches(pattern: Any, text: str) -> bool:
+        return pattern is None or bool(pattern == text if isinstance(pattern, str) else pattern.match(text))
+
+    for action, text, kind, place, number in _filters():
+        if issubclass(category, kind) and matches(text, message) and matches(place, module) and number in (0, line):
+            return str(action)
+    return "default"
+
+
 def repeat(events: list[Event]) -> None:
     for kind, *parts in events:
         if kind in STREAMS:
@@ -28,7 +43,7 @@ def repeat(events: list[Event]) -> None:
         elif kind == _OUR_WARNING:
             messages.warn_once(parts[0], topic=parts[1])
         elif kind == _SHOWN_WARNING:
-            warnings.showwarning(parts[1](parts[0]), *parts[1:4])
+            warnings.showwarning(*parts[:4])
         else:
             _warn(*parts)
 
@@ -49,7 +64,7 @@ def _printing(events: list[Event], starts: Starts, name: str) -> Iterator[None]:
     stream = getattr(sys, name)
 
     def write(text: str) -> Any:
-        if starts.is_heard():
+        if starts.hears_output():
             events.append((name, str(text)))
         with starts.paused():
             return len(text) if stream is None else stream.write(text)
@@ -85,7 +100,7 @@ def _warning(events: list[Event], starts: Starts) -> Iterator[None]:
         filters = _filters()
         was_let_through = bool(filters) and filters[0] is let_through and not is_judging
         module = _module_of(file)
-        if starts.is_heard() and category is not messages.CuteDSLFixWarning:
+        if starts.hears_output() and category is not messages.CuteDSLFixWarning:
             events.append((_WARNING if was_let_through else _SHOWN_WARNING, str(message), category, file, line, module))
         with starts.paused():
             if not was_let_through:
@@ -100,7 +115,7 @@ def _warning(events: list[Event], starts: Starts) -> Iterator[None]:
                 filters.insert(0, let_through)
 
     def hear_ours(message: str, topic: str) -> None:
-        if starts.is_heard():
+        if starts.hears_output():
             events.append((_OUR_WARNING, message, topic))
 
     filters = _filters()

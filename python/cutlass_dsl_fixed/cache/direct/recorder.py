@@ -8,22 +8,34 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from .. import sources
-from . import NotFingerprintable, code_objects, installed, libraries, memos, origins, output, reads, steps, values
+from . import (
+    NotFingerprintable,
+    as_imported,
+    code_objects,
+    installed,
+    libraries,
+    memos,
+    origins,
+    output,
+    reads,
+    steps,
+    values,
+)
 from .fingerprint import Fingerprint
 from .starts import Starts
 from .steps import Step
 
 # What the DSL's run-time tensors can tell beyond their types.
 _OF_AN_EXAMPLE = {"shape": False, "stride": False, "leading_dim": False, "data_ptr": True, "iterator": True}
-_OF_AN_EXAMPLE |= {"__str__": True, "__repr__": True}
-_USE_AN_EXAMPLES_DATA = ("__getitem__", "__setitem__", "fill")
+_OF_AN_EXAMPLE |= {"size_in_bytes": False, "__str__": True, "__repr__": True}
 
 
 class Recorder:
     def __init__(self, fingerprint: Fingerprint, *, with_places: bool) -> None:
         """fingerprint: of the call, from before the trace. with_places: whether files and lines get into the result."""
         self.fingerprint = fingerprint
-        self.steps: list[tuple[Step, bytes]] = []
+        self.steps: list[Step] = []
+        self.digests: list[str] = []
         self.events: list[output.Event] = []
         self.refusal: str | None = None  # Why this trace can have no record.
         self._with_places = with_places
@@ -35,6 +47,7 @@ class Recorder:
         self._started: set[int] = set()  # Ids of code. Any function that has such code counts as having run.
         self._accounted: dict[int, CodeType] = {}  # By id, code that the key holds.
         self._words: set[str] = set()  # All that the user's code could ask of an object.
+        self._run_by_the_dsl: dict[str, list[CodeType]] = {}  # By module.
         self._asked_of_examples: set[bool] = set()
         self._memos: list[tuple[Any, Any, tuple[Any, ...]]] = []  # Each with its counts and contents at first sight.
 
@@ -44,7 +57,7 @@ class Recorder:
             self._hooks.enter_context(reads.of_the_environment(self._on_variable))
             self._hooks.enter_context(reads.of_imports(self._around_an_import))
             self._hooks.enter_context(output.recorded_in(self.events, self._starts))
-            self._hooks.enter_context(sources.preprocessing_within(self._starts.paused))
+            self._hooks.enter_context(sources.preprocessing_within(lambda: self._starts.paused(keeps_output=True)))
             with self._refusing():
                 self._meet_what_is_new()
             with self._starts.listening():
@@ -56,15 +69,24 @@ class Recorder:
             self._take(step)
 
     def _take(self, step: Step) -> None:
-        self.steps.append((step, steps.take(self.fingerprint, step)))
+        self.digests.append(steps.take(self.fingerprint, step))
+        self.steps.append(step)
         self._meet_what_is_new()
 
-    def finish(self) -> None:
+    def finish(self, gpu_facts: dict[str, Any], arch: str) -> None:
         """Adds the steps that only the whole trace shows the need of. Raises if it can have no record."""
+        if self.refusal:
+            raise NotFingerprintable(self.refusal)
         with self._refusing():
+            for name, value in gpu_facts.items():
+                self.take(steps.GPU, name, arch)
+                if self.fingerprint.readings[-1][2] != value:
+                    raise NotFingerprintable("it asks the GPU what cannot be asked again")
             if self._starts.was_displaced:
                 raise NotFingerprintable("a debugger came in")
             self.fingerprint.within = ""
+            if output.would_raise(self.events):
+                raise NotFingerprintable("a filter turns one of its warnings into an error")
             if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
                 raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
             for function, counts, contents in self._memos:
@@ -111,16 +133,34 @@ class Recorder:
         code = frame.f_code
         if self.refusal:
             return
-        if origins.of_code(code, frame.f_globals) is origins.USER:
+        origin = origins.of_code(code, frame.f_globals)
+        if origin is origins.USER:
             with self._refusing():
                 self._account_for(frame)
+        elif origin is origins.DSL:
+            self._note_the_dsls(code, str(frame.f_globals.get("__name__")))
         elif code is logging.Logger.handle.__code__:
             self.refusal = "it logs"
-        elif frame.f_globals.get("__name__") == "cutlass.cute.runtime" and self.fingerprint.examples:
-            if code.co_name in _USE_AN_EXAMPLES_DATA:
-                self.refusal = "it uses the data of an example tensor"
-            elif code.co_name in _OF_AN_EXAMPLE:
-                self._asked_of_examples.add(_OF_AN_EXAMPLE[code.co_name])
+
+    def _note_the_dsls(self, code: CodeType, module: str) -> None:
+        self._run_by_the_dsl.setdefault(module, []).append(code)
+        if code.co_name == "_prepare_compilation":
+            self.refusal = "it compiles another function"
+        elif module == "cutlass.cute.runtime" and self.fingerprint.examples and code.co_name in _OF_AN_EXAMPLE:
+            self._asked_of_examples.add(_OF_AN_EXAMPLE[code.co_name])
+
+    def used_of_the_dsl(self) -> dict[str, list[str]]:
+        """By module or class, the members that ran, or that the code which ran could name."""
+        found = {}
+        for namespace in as_imported.namespaces():
+            codes = self._run_by_the_dsl.get(namespace.module, ())
+            names = self._words | {code.co_name for code in codes}
+            if not namespace.is_a_class:
+                names.update(*(code.co_names for code in codes))
+            present = [name for name in names & namespace.live.keys() if not as_imported.is_its_own_state(name)]
+            if present or (codes and namespace.is_a_class):  # A class may gain a method that it had inherited.
+                found[namespace.place] = sorted(present)
+        return found
 
     def _account_for(self, frame: FrameType) -> None:
         running, scope = frame.f_code, frame.f_globals
@@ -214,6 +254,9 @@ class Recorder:
                     raise NotFingerprintable(f"it lists or changes the module {members.get('__name__')}")
                 if module is not sys or name not in output.STREAMS:
                     self.take(steps.ATTRIBUTE, number, name)
+                elif {"buffer", "fileno"} & {*frame.f_code.co_names}:
+                    self.fingerprint.within = ""
+                    raise NotFingerprintable(f"it goes round sys.{name}")
 
         if origin is not origins.DSL:  # What others have changed in those is in the key from the start.
             self._hooks.enter_context(reads.of_a_module(module, on_attribute))
@@ -261,9 +304,14 @@ class Recorder:
             self.take(*step)
         else:  # To take the step would run the module a second time.
             steps.describe_a_failed_import(self.fingerprint, failure)
-            self.steps.append((step, self.fingerprint.cut()))
+            self.digests.append(self.fingerprint.cut())
+            self.steps.append(step)
 
 
 def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:
     reason = str(error) if isinstance(error, NotFingerprintable) else f"it could not be described: {error!r}"
-    return f"{reason} (in {steps.label(fingerprint, fingerprint.within)})" if fingerprint and fingerprint.within else reason
+    return (
+        f"{reason} (in {steps.label(fingerprint, fingerprint.within)})"
+        if fingerprint and fingerprint.within
+        else reason
+    )

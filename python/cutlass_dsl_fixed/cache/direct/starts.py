@@ -26,7 +26,7 @@ class Starts:
         self._on_first_start = on_first_start
         self._thread = threading.get_ident()
         self._seen: dict[int, CodeType] = {}  # By id, since equal code of two modules has different globals.
-        self._is_listening = False
+        self._is_listening = self._keeps_output = False
         self.was_displaced = False
         seen = self._seen
 
@@ -40,8 +40,8 @@ class Starts:
         """Whether what runs now is part of the trace."""
         return self._is_listening and threading.get_ident() == self._thread
 
-    def is_ours(self) -> bool:
-        return threading.get_ident() == self._thread
+    def hears_output(self) -> bool:
+        return (self._is_listening or self._keeps_output) and threading.get_ident() == self._thread
 
     def _hear(self, frame: FrameType) -> None:
         self._seen[id(frame.f_code)] = frame.f_code
@@ -85,12 +85,17 @@ class Starts:
                 _monitoring.free_tool_id(_TOOL)
 
     @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        if not self.is_heard():
+    def paused(self, *, keeps_output: bool = False) -> Iterator[None]:
+        if threading.get_ident() != self._thread:
             yield
             return
-        self._listen(False)
+        was_listening, kept_output = self._is_listening, self._keeps_output
+        self._keeps_output = keeps_output and self.hears_output()
+        if was_listening:
+            self._listen(False)
         try:
             yield
         finally:
-            self._listen(True)
+            self._keeps_output = kept_output
+            if was_listening:
+                self._listen(True)

@@ -22,14 +22,20 @@ Step = tuple[Any, ...]
 RUN, GLOBAL, ATTRIBUTE, IMPORT, ENVIRONMENT, GPU, FILE = "run global attribute import environment gpu file".split()  # noqa: SIM905
 MEMO, MEMO_ENTRIES, DECLARATIONS, EXAMPLES, PLACES, ARCH = "memo entries declarations examples places arch".split()  # noqa: SIM905
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+BUILTINS = vars(builtins)
 _import = builtins.__import__
 
 
-def take(fingerprint: Fingerprint, step: Step) -> bytes:
+def take(fingerprint: Fingerprint, step: Step) -> str:
     """Describes the input as it is now, and returns the digest of that."""
     fingerprint.within = step
     _DESCRIBERS[step[0]](fingerprint, *step[1:])
     return fingerprint.cut()
+
+
+def describe(fingerprint: Fingerprint, step: Step) -> None:
+    """As part of another input."""
+    _DESCRIBERS[step[0]](fingerprint, *step[1:])
 
 
 def label(fingerprint: Fingerprint, step: Step | str) -> str:
@@ -57,7 +63,7 @@ def _describe_a_run(fingerprint: Fingerprint, number: int, source_lines: int) ->
     if dsl := sources.dsl_of(function):
         fingerprint.describe(dsl)
         is_as_written = bool(notes.get("_preprocessed")) and not sources.was_preprocessed(function)
-        fingerprint.add(f"{is_as_written} {sources.source_of(function, source_lines)}")
+        fingerprint.add(f"{is_as_written} {source_lines and sources.source_of(function, source_lines)}")
     if function.__closure__:
         fingerprint.describe(fingerprint.read(_closure_of, function))
     _describe_the_declaration(fingerprint, function)
@@ -84,7 +90,7 @@ def _describe_all_declarations(fingerprint: Fingerprint) -> None:
 
 def global_named(place: tuple[dict[str, Any], str]) -> Any:
     scope, name = place
-    return scope[name] if name in scope else vars(builtins).get(name, ABSENT)
+    return scope[name] if name in scope else BUILTINS.get(name, ABSENT)
 
 
 def _describe_a_global(fingerprint: Fingerprint, number: int, name: str) -> None:
@@ -97,10 +103,11 @@ def attribute_named(place: tuple[ModuleType, str]) -> Any:
 
 def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> None:
     module = fingerprint.objects[number]
-    value = fingerprint.read(attribute_named, (module, name))
     if origins.of_namespace(vars(module)) is origins.LIBRARY:
         value = getattr(module, name, ABSENT)  # Libraries load some of their parts on first use.
+        fingerprint.read(attribute_named, (module, name))
     else:
+        value = fingerprint.read(attribute_named, (module, name))
         fingerprint.describe(kind_of_module(module))
         if value is ABSENT:
             value = (ABSENT, fingerprint.read(attribute_named, (module, "__getattr__")))
@@ -187,6 +194,8 @@ def _describe_the_default_arch(fingerprint: Fingerprint) -> None:
     fingerprint.add(str(dsl_objects()[0].envar.arch))
 
 
+# Readings of the machine, which no trace changes and which are slow to repeat.
+OF_THE_MACHINE = (_fact_of_the_gpu, _digest_of_a_file)
 _DESCRIBERS: dict[str, Any] = {
     RUN: _describe_a_run,
     GLOBAL: _describe_a_global,

@@ -1,14 +1,14 @@
-"""A trace that is about to begin, and everything that it could depend on."""
+"""A trace that is about to begin, and what it depends on before it runs any of the user's code."""
 
 import functools
 import inspect
+import os
 import sys
-from types import FunctionType
 from typing import Any, NamedTuple
 
 from ...dsl.example_values import without_example_values
 from ..key import checks_launches, compiler_variables, in_one_spelling, keeps_places
-from . import NotFingerprintable, as_imported, installed, libraries
+from . import as_imported, installed, patches, starts
 from .fingerprint import Fingerprint
 
 # Settings with which the trace itself prints, keeps files or looks at its callers.
@@ -24,21 +24,37 @@ _LEFT_OVER |= {"_arch_checked", "_current_func_uses_extension_compilation", "_tv
 
 def obstacle(dsl: Any, keywords: dict[str, Any]) -> str | None:
     """Why this compile needs its trace, whatever the function."""
-    options = {kind.__name__: option.value for kind, option in dsl.compile_options.options.items()}
-    transforms = getattr(sys.modules.get("cutlass._mlir_helpers.op"), "_LOC_TRANSFORMS", None)
-    if keywords.get("trace_finalize_hooks") or dsl._trace_finalize_hooks or dsl._scoped_trace_finalize_hooks.get():
+    if reason := passing_obstacle(dsl):
+        return reason
+    if keywords.get("trace_finalize_hooks"):
         return "a hook wants the traced program"
-    if keywords.get("compile_to_precompiled_mlir") or (transforms and transforms.get()):
+    if keywords.get("compile_to_precompiled_mlir"):
         return "the traced program is wanted"
+    options = {kind.__name__: option.value for kind, option in dsl.compile_options.options.items()}
     wanted = [name for name in _SHOW_THE_TRACE if getattr(dsl.envar, name, None)]
     wanted += [name for name in _OPTIONS_THAT_TRACE if options.get(name)]
     return f"{wanted[0]} is set" if wanted else None
 
 
-def is_within_a_trace() -> bool:
-    from cutlass._mlir import ir
+def passing_obstacle(dsl: Any) -> str | None:
+    """Of those reasons, the ones that can come and go while no setting changes."""
+    transforms = getattr(sys.modules.get("cutlass._mlir_helpers.op"), "_LOC_TRANSFORMS", None)
+    if dsl._trace_finalize_hooks or dsl._scoped_trace_finalize_hooks.get():
+        return "a hook wants the traced program"
+    if transforms and transforms.get():
+        return "the traced program is wanted"
+    return starts.obstacle() or ("os.environ was replaced" if type(os.environ) is not os._Environ else None)
 
-    return ir.Context.current is not None
+
+def is_within_a_trace() -> bool:
+    return sys.modules["cutlass._mlir.ir"].Context.current is not None
+
+
+class Described(NamedTuple):
+    fingerprint: Fingerprint
+    parts: dict[str, str]  # A digest for each input, under its name in the user's words.
+    with_places: bool  # Whether files and lines get into the result.
+    patches: list[as_imported.Change]
 
 
 class Trace(NamedTuple):
@@ -57,63 +73,55 @@ class Trace(NamedTuple):
     def arch(self) -> str:
         return str(self.dsl.compile_options.gpu_arch or self.dsl.envar.arch)
 
-    def described(self, keywords: dict[str, Any], earlier: Fingerprint | None = None) -> tuple[Fingerprint, bytes]:
+    def described(self, fingerprint: Fingerprint, keywords: dict[str, Any], *, is_a_call: bool) -> Described:
+        """fingerprint: a new one."""
         pipeline = in_one_spelling(self.dsl._get_pipeline(keywords.get("pipeline")))
-        fingerprint = Fingerprint(with_places=checks_launches() or keeps_places(pipeline), earlier=earlier)
-        fingerprint.add(f"{installed.digest().hex()} {compiler_variables()} {sys.flags.optimize}")
-        fingerprint.add(f"{self.name!r} {[*map(str, self.types)]} {self.arch} {pipeline!r}")
-        if fingerprint.with_places:
-            fingerprint.add(f"{sys.modules['cutlass'].__path__} {_place_of_the_call()}")
-        self._describe_the_call(fingerprint)
-        self._describe_the_dsl(fingerprint)
-        fingerprint.finish()
-        if "envar" in fingerprint.names:
-            fingerprint.add(str(self.dsl.envar.arch))
-        if fingerprint.names & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
-            raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
-        return fingerprint, fingerprint.digest()
+        with_places, changes = checks_launches() or keeps_places(pipeline), as_imported.changes(as_imported.TRACING)
+        part = fingerprint.begin
+        part("Python, the DSL or this package", installed.digest().hex(), sys.hexversion >> 16, sys.flags.optimize)
+        part("the arch", self.arch)
+        part("an option or a setting", pipeline, compiler_variables(), self._settings(), is_a_call)
+        self.describe_the_function_and_its_arguments(fingerprint)
+        part("the type of a run-time argument", *map(str, self.types))
+        part("the host function's name", self.name)
+        part("the place of the call", with_places and (sys.modules["cutlass"].__path__, _place_of_the_call()))
+        self._describe_the_dsls_object(fingerprint)
+        for change in changes:
+            part(f"a patch to {change.place}.{change.name}")
+            patches.describe(fingerprint, change)
+        for kind, adapter in _others_adapters():
+            part(f"the adapter for {kind}")
+            fingerprint.describe(adapter)
+        return Described(fingerprint, fingerprint.parts(), with_places, changes)
 
-    def _describe_the_call(self, fingerprint: Fingerprint) -> None:
-        annotations = tuple(parameter.annotation for parameter in self.signature.parameters.values())
-        fingerprint.describe((tuple(self.signature.parameters), annotations), as_a_type=True)
-        arguments = [*self.args, *self.keyword_args.values()]
-        if [*self.signature.parameters][:1] == ["self"]:
-            fingerprint.classes.of_the_kernel = type(arguments[0]).__mro__
-        kind_of = functools.partial(_kind_of, {kind for kind, _ in _others_adapters()})
-        fingerprint.describe(tuple(without_example_values(self.function, arguments, self.signature, kind_of)))
+    def describe_the_function_and_its_arguments(self, fingerprint: Fingerprint) -> None:
+        fingerprint.begin("the function")
         fingerprint.describe((self.function, tuple(self.module_attributes.items())))
+        kind_of = functools.partial(_kind_of, {kind for kind, _ in _others_adapters()})
+        given = [*self.args, *self.keyword_args.values()]
+        arguments = without_example_values(self.function, given, self.signature, kind_of)
+        for (name, parameter), argument in zip(self.signature.parameters.items(), arguments, strict=True):
+            fingerprint.begin(f"the argument {name}")
+            fingerprint.describe(parameter.annotation, True)
+            fingerprint.describe_object(argument, lambda each, name=name: fingerprint.begin(f"{name}.{each}"))  # type: ignore[misc]
 
-    def _describe_the_dsl(self, fingerprint: Fingerprint) -> None:
-        dsl, options = self.dsl, self.dsl.compile_options
-        fingerprint.within = "the DSL's settings"
-        fingerprint.describe(type(dsl), as_a_type=True)
+    def _settings(self) -> list[tuple[str, Any]]:
+        options = self.dsl.compile_options
         chosen = [(kind.__name__, vars(option)) for kind, option in options.options.items()]
         chosen += [item for item in vars(options).items() if item[0] != "options"]
-        chosen += [item for item in vars(dsl.envar).items() if item[0][0] != "_"]
-        fingerprint.add(
-            repr(
-                [(name, sorted(v) if isinstance(v, set | frozenset) else v) for name, v in chosen if name not in _LOCAL]
-            )
-        )
+        chosen += [item for item in vars(self.dsl.envar).items() if item[0][0] != "_"]
+        return [(name, sorted(v) if isinstance(v, set | frozenset) else v) for name, v in chosen if name not in _LOCAL]
+
+    def _describe_the_dsls_object(self, fingerprint: Fingerprint) -> None:
+        dsl, first = self.dsl, len(fingerprint.functions)
+        fingerprint.begin("the DSL's object")
+        fingerprint.describe(type(dsl), True)
         for owner in (dsl, dsl.preprocessor, dsl.compiler_provider):
             for name, value in vars(owner).items():
                 is_a_setting = owner is dsl and isinstance(value, int | str)
                 if (is_a_setting or callable(value)) and name not in _LEFT_OVER:
                     fingerprint.describe((name, value))
-        describe_changes(fingerprint, as_imported.TRACING)
-        fingerprint.within = "an adapter"
-        fingerprint.describe(_others_adapters())
-
-
-def describe_changes(fingerprint: Fingerprint, part: str) -> None:
-    for place, name, value, is_new_in_a_module in as_imported.changes(part):
-        fingerprint.within = f"a patch to {place}.{name}"
-        if is_new_in_a_module and name not in __builtins__:  # type: ignore[operator]
-            fingerprint.follow_if(place, {name: value})
-        else:
-            if ":" in place and type(value) is FunctionType:
-                fingerprint.methods_of_the_dsl.append(value)
-            fingerprint.describe((place, name, value))
+        patches.describe_all_that_could_run(fingerprint, first)
 
 
 def _kind_of(adapted: set[str], leaf: Any, is_an_example: bool) -> Any:
@@ -126,7 +134,8 @@ def _kind_of(adapted: set[str], leaf: Any, is_an_example: bool) -> Any:
         return leaf
     if kind.__module__ == "cutlass.cute.runtime" and kind.__name__.endswith(("Tensor", "Pointer")):
         return kind, getattr(leaf, "element_type", None) or leaf.dtype
-    return (kind.__qualname__, str(getattr(leaf, "dtype", ""))) if is_an_example else leaf
+    is_the_users_number = hasattr(kind, "mlir_type") and not as_imported.is_the_dsls(kind.__module__)
+    return (kind.__qualname__, str(getattr(leaf, "dtype", ""))) if is_an_example and not is_the_users_number else leaf
 
 
 def _name_of(kind: type | str) -> str:
@@ -134,18 +143,18 @@ def _name_of(kind: type | str) -> str:
     return kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__qualname__}"
 
 
-def _others_adapters() -> tuple[Any, ...]:
+def adapter_tables() -> list[dict[Any, Any]]:
     from cutlass.base_dsl.runtime.jit_arg_adapters import JitArgAdapterRegistry
 
     known = vars(JitArgAdapterRegistry)
     tables = [table for name, table in known.items() if name.endswith("_adapter_registry")]
-    tables += known.get("scoped_jit_arg_adapter_registries", {}).values()
-    pairs = (pair for table in tables for pair in table.items())
-    return tuple(
-        (_name_of(kind), adapter)
-        for kind, adapter in pairs
-        if not libraries.is_the_dsls(str(getattr(adapter, "__module__", "")))
-    )
+    return [*tables, *known.get("scoped_jit_arg_adapter_registries", {}).values()]
+
+
+def _others_adapters() -> list[tuple[str, Any]]:
+    pairs = ((_name_of(kind), adapter) for table in adapter_tables() for kind, adapter in table.items())
+    others = [pair for pair in pairs if not as_imported.is_the_dsls(str(getattr(pair[1], "__module__", "")))]
+    return sorted(others, key=lambda pair: pair[0])
 
 
 def _place_of_the_call() -> str:
@@ -153,7 +162,7 @@ def _place_of_the_call() -> str:
     frame: Any = sys._getframe()
     while frame.f_back:
         module = str(frame.f_globals.get("__name__"))
-        if module != "contextlib" and not libraries.is_the_dsls(module):
+        if module != "contextlib" and not as_imported.is_the_dsls(module):
             break
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"

@@ -6,6 +6,7 @@ import contextlib
 import contextvars
 import dataclasses
 import functools
+import gc
 import hashlib
 import operator
 import os
@@ -13,7 +14,7 @@ import re
 import struct
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from ..sources import PROGRESS
@@ -24,6 +25,7 @@ Contents = Callable[[Any], Any]
 PLAIN = frozenset({type(None), bool, int, str, bytes, range, type(...), type(NotImplemented)})
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _OF_A_PROGRAM = ("Value", "_OperationBase", "Block", "Location", "InsertionPoint")
+EXAMPLE_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
 MEMOISED = type(functools.cache(bool))
 # What Python keeps in a class for itself, or adds later. The annotations and the fields are described apart.
 _BOOKKEEPING = frozenset(
@@ -124,6 +126,18 @@ def attributes_of(value: Any) -> dict[str, Any]:
     return found
 
 
+def set_attribute(owner: Any, name: str, value: Any) -> None:
+    """Where `attributes_of` finds it, and with no code of the owner's. ABSENT takes it away."""
+    if isinstance(owner, type):
+        type.__delattr__(owner, name) if value is ABSENT else type.__setattr__(owner, name, value)
+    elif slot := dict(_slots_of(type(owner))).get(name):
+        slot.__delete__(owner) if value is ABSENT else slot.__set__(owner, value)
+    elif value is ABSENT:
+        del object.__getattribute__(owner, "__dict__")[name]
+    else:
+        object.__getattribute__(owner, "__dict__")[name] = value
+
+
 def _slots_of(kind: type) -> list[tuple[str, Any]]:
     members = (member for base in kind.__mro__ if vars(base).get("__slots__") for member in vars(base).items())
     return [(name, slot) for name, slot in members if type(slot) is types.MemberDescriptorType]
@@ -150,6 +164,25 @@ def contents_of(cell: types.CellType) -> Any:
 def is_of_a_trace(kind: type) -> bool:
     """Whether its instances are parts of a traced program, which are dead once that is compiled."""
     return kind is DeadValue or any(base.__name__ in _OF_A_PROGRAM and _is_mlirs(base) for base in kind.__mro__)
+
+
+def is_dead(value: Any, known: Container[int]) -> bool:
+    """Whether it is of no use without its traced program. known: the ids of what was there before the trace."""
+    kind = type(value)
+    if kind in (tuple, list):
+        return bool(value) and all(id(each) not in known and is_dead(each, known) for each in value)
+    is_the_dsls = str(kind.__module__).startswith("cutlass.") and not issubclass(kind, type)
+    if not (is_the_dsls or kind in (DeadValue, types.FunctionType, types.MethodType, functools.partial)):
+        return is_of_a_trace(kind)
+    parts, seen = [value], set()
+    for part in parts:
+        if id(part) in seen or id(part) in known or issubclass(kind := type(part), type | types.ModuleType):
+            continue
+        if is_of_a_trace(kind) or is_an_mlir_type(kind):
+            return True
+        seen.add(id(part))
+        parts += [part.__closure__, part.__defaults__] if kind is types.FunctionType else gc.get_referents(part)
+    return False
 
 
 def is_an_mlir_type(kind: type) -> bool:
@@ -195,6 +228,11 @@ def type_of_an_example(example: Any) -> Any:
     return example.__cache_key__
 
 
+def is_same(now: Any, then: Any) -> bool:
+    """Whether one value can stand for the other."""
+    return now is then or (type(now) is not dict and is_unchanged(now, then))
+
+
 def is_unchanged(now: Any, then: Any) -> bool:
     """For two readings of one source. It runs no `==` of the user's, and tells 1 from True and 0.0 from -0.0."""
     if now is then:
@@ -208,6 +246,4 @@ def is_unchanged(now: Any, then: Any) -> bool:
         return bool(now == then) if kind in PLAIN else kind is float and repr(now) == repr(then)
     if len(now) != len(then):
         return False
-    return all(map(operator.is_, now, then)) or all(
-        a is b or (type(a) is not dict and is_unchanged(a, b)) for a, b in zip(now, then, strict=True)
-    )
+    return all(map(operator.is_, now, then)) or all(map(is_same, now, then))

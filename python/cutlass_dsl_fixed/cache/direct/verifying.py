@@ -1,51 +1,40 @@
 """`verify`: what a direct hit would have given, against what the trace gave."""
 
-from typing import TYPE_CHECKING
+import json
+import re
+from typing import Any
 
-from ...util.messages import CuteDSLFixWarning, warn
-from ..settings import SWITCH
-from . import effects
 from .fingerprint import Fingerprint
+from .output import STREAMS
+from .records import Record
 
-if TYPE_CHECKING:
-    from .lookup import Record
-
-
-def differences(stored: "Record", traced: "Record", fingerprint: Fingerprint) -> list[str]:
-    found = []
-    if stored.key != traced.key:
-        found.append("the program")
-    elif stored.kernels != traced.kernels:
-        found.append("the kernels' names or attributes")
-    if stored.effects != traced.effects:
-        then, now = (_by_name(record.effects, fingerprint) for record in (stored, traced))
-        found += sorted({f"the attribute {name}" for _, name, _ in then ^ now})
-    return found
+_ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_IN_WORDS = {
+    "key": "the program",
+    "kernels": "the kernels' names or attributes",
+    "returned": "its result",
+    "returns_a_value": "its result",
+    "parameter_uses": "its use of its parameters",
+}
 
 
-def _by_name(packed: bytes, fingerprint: Fingerprint) -> set[tuple[int, str, bytes]]:
-    return {
-        (id(owner), name, _digest(value, fingerprint)) for owner, name, value in effects.unpacked(packed, fingerprint)
-    }
+def differences(stored: Record, checked: Fingerprint, traced: Record, recorded: Fingerprint) -> list[str]:
+    """Each record comes with the fingerprint by which it numbers objects."""
+    then, now = _outcome(stored, checked), _outcome(traced, recorded)
+    found = [_IN_WORDS.get(name, name) for name in {**now, **then} if then.get(name) != now.get(name)]
+    return [*dict.fromkeys(found[:1] + [each for each in found[1:] if each != _IN_WORDS["kernels"]])]
 
 
-def _digest(value: object, fingerprint: Fingerprint) -> bytes:
-    """Pickles of equal values may differ."""
-    return (
-        repr(sorted(value, key=repr)).encode()
-        if isinstance(value, set | frozenset)
-        else effects.packed([(None, "", value)], fingerprint)
-    )
+def _outcome(record: Record, fingerprint: Fingerprint) -> dict[str, Any]:
+    """Warnings are left out, since the DSL gives some only once in a process."""
 
+    def comparable(packed: Any) -> Any:
+        if type(packed) is not list:
+            return packed
+        return id(fingerprint.objects[packed[1]]) if packed[0] == "known" else [*map(comparable, packed)]
 
-def report(function_name: str, found: list[str]) -> str:
-    """Warns of the differences, if there are any. Returns the words for the log."""
-    if not found:
-        return "verified"
-    warn(
-        f"CuTe DSL: {SWITCH}=direct would have given a wrong result for {function_name}: it differs in "
-        f"{', '.join(found)}. The traced result is used. The function depends on something that `direct` cannot "
-        f"see: make that an argument, or use {SWITCH}=1.",
-        CuteDSLFixWarning,
-    )
-    return f"direct differs in {', '.join(found)}"
+    found = {name: comparable(getattr(record, name)) for name in _IN_WORDS}
+    for number, name, packed in record.attributes:
+        found.setdefault(f"the attribute {name}", {})[id(fingerprint.objects[number])] = comparable(packed)
+    printed = [event[1:] for event in record.events[1:] if event[1] in STREAMS]
+    return found | {"what it prints": _ADDRESS.sub("", json.dumps(printed))}

@@ -41,12 +41,16 @@ def _current() -> "CachedCompile | None":
     return compilation.cache if (compilation := compilations.current()) else None
 
 
-@step(targets.COMPILE)
-def open_the_cache(compilation: Compilation) -> Iterator[None]:
+def _open(compilation: Compilation) -> None:
     with tolerated():
         from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
 
         compilation.cache = CachedCompile(compilation.function, compilation.keywords, compilation.started)
+
+
+@contextlib.contextmanager
+def _closing(compilation: Compilation) -> Iterator[None]:
+    """Round the rest of the compile, which leaves its function in `compilation.result`."""
     if (cached := compilation.cache) is None:
         yield
         return
@@ -66,20 +70,63 @@ def open_the_cache(compilation: Compilation) -> Iterator[None]:
     close(None)
 
 
+@step(targets.COMPILE)
+def open_the_cache(compilation: Compilation) -> Iterator[None]:
+    _open(compilation)
+    with _closing(compilation):
+        yield
+
+
+@step(targets.CALL)
+def repeat_a_known_call(dsl: Any, function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any] | None:
+    """Gives the function's result in a tuple, if it has launched."""
+    if (known := vars(function).get(sources.KNOWN_CALLS)) and compilations.current() is None:
+        return known.repeat(dsl, function, args, kwargs)  # type: ignore[no-any-return]
+    return None
+
+
+@step(targets.CALL)
+def open_the_cache_for_a_call(function: Any, args: Any, kwargs: dict[str, Any]) -> Iterator[None]:
+    """Only for the direct level, which must come before the trace. The others wait for `compile_through_the_cache`."""
+    compilation = None
+    if compilations.current() is None and _is_direct() and "compile_only" not in kwargs:
+        _open(compilation := Compilation(function, dict(kwargs)))
+    if compilation is None or (cached := compilation.cache) is None:
+        yield
+        return
+    with compilations.set_current(compilation):
+        yield
+    cached.finish_a_call(args, kwargs)
+
+
+def _is_direct() -> bool:
+    with contextlib.suppress(settings.CacheSettingError):  # Opening the cache reports it.
+        return settings.level() in settings.DIRECT_LEVELS
+    return False
+
+
 @wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_cache")
 def compile_through_the_cache(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
-    """A call of a `@cute.jit` function opens the cache only here, so a repeated one pays nothing for it."""
+    """For a call of a `@cute.jit` function this is all of the compile, and one that the DSL remembers never gets here."""
     compilation = compilations.current()
     if compilation is None or len(args) < 6:
         return original(self, *args, **kwargs)
-    signature, no_cache = args[4:6]
-    with contextlib.ExitStack() as opened:
-        if compilation.cache is None and compilation.compiler is None:
-            compilation.keywords["no_cache"] = no_cache
-            opened.enter_context(open_the_cache(compilation))
-        if compilation.cache:
-            compilation.cache.begin_to_compile(self, signature, kwargs.get("full_args"), kwargs.get("full_kwargs"))
+    dsl_key, signature, no_cache, is_a_call = args[1], *args[4:6], compilation.compiler is None
+    if is_a_call and compilation.cache is None:
+        compilation.keywords["no_cache"] = no_cache
+        _open(compilation)
+    if (cached := compilation.cache) is None:
         return original(self, *args, **kwargs)
+    with _closing(compilation) if is_a_call else contextlib.nullcontext():
+        cached.begin_to_compile(self, signature, kwargs.get("full_args"), kwargs.get("full_kwargs"))
+        # The DSL's files would serve in place of our entry, or be written from a module that is not parsed yet.
+        skips_the_dsls_files = cached.has_a_record() and not no_cache
+        compiled = original(self, *args[:5], no_cache or skips_the_dsls_files, *args[6:], **kwargs)
+        cached.hand_over_the_module(compiled)
+        if skips_the_dsls_files:
+            self.jit_cache.set(dsl_key, compiled, funcBody=kwargs.get("funcBody"))
+        compilation.result = compiled
+    return compiled
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.run_preprocessor")
@@ -90,9 +137,11 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
         is_the_one_to_compile = compilation and cached and compilation.is_about_to_trace(original_function)
         if cached and is_the_one_to_compile and cached.defer_the_preprocessor(self):
             return None
-        sources.remember(original_function)
-    with _keep_the_preprocessed_code(self):
-        return original(self, original_function)
+    with sources.preprocessing(), _keep_the_preprocessed_code(self):
+        rewritten = original(self, original_function)
+        with tolerated():
+            sources.remember(original_function, rewritten)
+    return rewritten
 
 
 def _keep_the_preprocessed_code(dsl: Any) -> contextlib.AbstractContextManager[None]:
@@ -137,13 +186,23 @@ def note_what_the_preprocessor_defines(module: ModuleType) -> Iterator[None]:
 
 
 @step(targets.TRACE)
-def skip_a_known_trace(compilation: Compilation, dsl: Any, body: Any, *args: Any) -> Iterator[bool]:
-    """Gives whether the trace can be skipped."""
+def skip_a_known_trace(compilation: Compilation, body: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Gives what the trace would, or None if it must run."""
+    is_ours = compilation.cache and compilation.is_of(body)
+    return compilation.cache.skip_the_trace(compilation, body, args, kwargs) if is_ours else None
+
+
+@step(targets.TRACE)
+def record_the_trace(compilation: Compilation, body: Any) -> Iterator[None]:
+    is_ours = compilation.cache and compilation.is_of(body)
+    with compilation.cache.around_the_trace(compilation.dsl, body) if is_ours else contextlib.nullcontext():
+        yield
+
+
+@step(targets.TRACE)
+def learn_from_the_trace(compilation: Compilation, body: Any, traced: Any) -> None:
     if compilation.cache and compilation.is_of(body):
-        with compilation.cache.around_the_trace(dsl, body, args) as is_known:
-            yield is_known
-    else:
-        yield False
+        compilation.cache.learn_from_the_trace(traced)
 
 
 @step(targets.RUN_PASSES)
@@ -199,8 +258,8 @@ def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
 def _load_the_direct_level() -> None:
     """Its key holds a digest of the DSL's files and ours. That is taken now, before an upgrade can replace them."""
     with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
-        if settings.level() in settings.DIRECT_LEVELS:
+        if _is_direct():
             from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
-            from cutlass_dsl_fixed.cache.direct import entry_point, installed, lookup  # noqa: F401
+            from cutlass_dsl_fixed.cache.direct import finished_module, installed, lazy_module, repeated_calls  # noqa: F401
 
             installed.digest()

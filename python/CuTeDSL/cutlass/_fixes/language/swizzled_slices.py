@@ -117,7 +117,9 @@ def _check(source: Any, coord: Any, take: Callable[[Any, str], Any], must_keep_a
                 dynamic = _modes(_layout_of(take(plain, re.sub(_DYNAMIC, "_", at)))) - _modes(kept)
                 is_safe = _falls_on_whole_bits(whole, found) and _can_be_kept(kept, dynamic, found)
     if not is_safe:
-        raise user_error(f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}")
+        raise user_error(
+            f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}"
+        )
 
 
 def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:

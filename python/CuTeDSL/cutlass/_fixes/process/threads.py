@@ -12,14 +12,13 @@ from cutlass_dsl_fixed.dsl.locks import compile_lock
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 
 
-@step(targets.COMPILE, until="4.8.1")
+@step(targets.COMPILE, targets.CALL, until="4.8.1")
 def hold_the_compile_lock() -> Iterator[None]:
     with compile_lock.current:
         yield
 
 
-@wraps("cutlass.base_dsl.dsl:BaseDSL._func", until="4.8.1")
 @wraps("cutlass.base_dsl.dsl:BaseDSL._preprocess_and_replace_code", until="4.8.1")
-def hold_the_lock_in_a_call(*args: Any, original: Original, **kwargs: Any) -> Any:
+def hold_the_lock_in_the_preprocessor(*args: Any, original: Original, **kwargs: Any) -> Any:
     with compile_lock.current:
         return original(*args, **kwargs)
