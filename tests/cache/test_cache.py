@@ -167,7 +167,7 @@ def test_racing_writers_and_then_damage_to_each_kind():
     lines = {
         "module": "miss traced, as its entry is gone; its entry is gone",
         "host": "direct no host code for this CPU",
-        "direct": "hit traced, as these inputs are new",
+        "direct": "hit traced, as no trace of this function is recorded",
     }
     for kind, line in lines.items():
         for path in Path("cache").rglob(f"*.{kind}"):

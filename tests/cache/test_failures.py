@@ -22,8 +22,13 @@ STEPS = [
     "direct.trace.obstacle",
     "direct.trace.Trace",
     "direct.lookup.Lookup._keep",
-    "direct.entry_point.EntryPoint",
-    "direct.entry_point.EntryPoint.keep",
+    "direct.lookup.Recorder",
+    "direct.lookup.Packer",
+    "direct.records.search",
+    "direct.reads.of_imports",
+    "direct.finished_module.FinishedModule",
+    "direct.finished_module.FinishedModule.keep",
+    "direct.lazy_module.LazyModule",
 ]
 
 

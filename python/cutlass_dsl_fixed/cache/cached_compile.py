@@ -111,7 +111,8 @@ class CachedCompile:
         _, self.dsl_key, returned = traced
         if self.direct:
             with self.entries.may_fail():
-                self._note(self.direct.learn(returned))
+                if reason := self.direct.learn(returned):  # It is why no record was found, too.
+                    self.reasons = [reason]
 
     def has_a_record(self) -> bool:
         """One that was found or is to be stored. Either needs the result of the passes from this cache."""
@@ -256,9 +257,9 @@ class CachedCompile:
                 host_code.store(self.entries, key, host_code.code_of(engine))
         if self._differences:
             raise CacheVerifyError(
-                f"{settings.SWITCH}={settings.DIRECT} would have given a wrong result for {self.request.function_name}: "
-                f"it differs in {', '.join(self._differences)}. The function depends on something that `direct` "
-                f"cannot see: make that an argument, or use {settings.SWITCH}=1."
+                f"{settings.SWITCH}=direct would have given a wrong result for {self.request.function_name}: it "
+                f"differs in {', '.join(self._differences)}. The function depends on something that `direct` cannot "
+                f"see: make that an argument, or use {settings.SWITCH}=1."
             )
 
     def close(self, error: BaseException | None, *, is_a_call: bool) -> None:

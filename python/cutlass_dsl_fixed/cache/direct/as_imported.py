@@ -11,6 +11,7 @@ from ..dsl_snapshot import Namespace
 from . import origins
 from .values import ABSENT
 
+OPTIONAL_PACKAGE = re.compile(r"cutlass\.experimental\.(\w+)")
 TRACING, ENTRY_POINT = "tracing", "entry point"
 
 # The DSL's own memos and the state of a trace, the adapters, which the key takes apart, and what Python adds.
@@ -65,6 +66,15 @@ def _is_the_same_property(now: Any, then: Any) -> bool:
     """To wrap a property for a while and then unwrap it leaves a new object with the old functions."""
     are_properties = type(now) is property and type(then) is property
     return are_properties and (now.fget, now.fset, now.fdel) == (then.fget, then.fset, then.fdel)
+
+
+def optional_package_of(place: str) -> str | None:
+    """A patch to one of these counts only for a trace that reaches it, since it comes and goes with a lazy import."""
+    return found[1] if (found := OPTIONAL_PACKAGE.match(place)) else None
+
+
+def optional_packages() -> set[str]:
+    return {package for each in _namespaces[TRACING] if (package := optional_package_of(each.module))}
 
 
 def namespaces() -> list[Namespace]:

@@ -1,4 +1,4 @@
-"""What a trace changed in the objects that it could reach. Attributes are set again; any other change forces a trace."""
+"""What a trace changed in the objects within its reach. Attributes are set again, and all else forces a trace."""
 
 from typing import Any
 

@@ -16,7 +16,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from . import NotFingerprintable, libraries, origins, values
+from . import NotFingerprintable, as_imported, libraries, origins, values
 from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
@@ -42,6 +42,7 @@ class Fingerprint:
         self.scope_numbers: dict[int, int] = {}
         self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
         self.readings: list[Reading] = []
+        self.optional_packages: list[str] = []  # Of the DSL's, those that it has met and nobody has dealt with.
         self.reads_declarations = False
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
         self.within: Any = ""  # What is being described, for messages: a text or a step.
@@ -62,6 +63,8 @@ class Fingerprint:
         """The digest of what was described since the last cut."""
         text = "\n".join(self._tokens)
         self._tokens.clear()
+        if "cutlass.experimental." in text:
+            self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
         return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
     def begin(self, part: str, *facts: object) -> None:
@@ -123,9 +126,8 @@ class Fingerprint:
     def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
         """As `describe`, with a call before each attribute of a plain object that is new."""
         kind = type(value)
-        if id(value) in self.numbers or any(map(values.is_native, kind.__mro__[:-1])) or kind is object:
-            self.describe(value)
-        elif origins.of_module(str(kind.__module__)) is not origins.USER:
+        is_plain = origins.of_module(str(kind.__module__)) is origins.USER and id(value) not in self.numbers
+        if not is_plain or any(map(values.is_native, kind.__mro__[:-1])):
             self.describe(value)
         else:
             self._number(value)
@@ -246,7 +248,7 @@ class Fingerprint:
         module = str(kind.__module__)
         if values.is_of_a_trace(kind):
             self.add("a dead value")
-        elif origins.of_module(module) is origins.USER or kind in values.NATIVE and kind is not object:
+        elif origins.of_module(module) is origins.USER or (kind in values.NATIVE and kind is not object):
             return False
         elif (module, kind.__name__) in values.EXAMPLE_CLASSES:
             self._number(value)

@@ -19,7 +19,7 @@ _AS_THE_PASSES_LEFT_IT = b"="
 
 class FinishedModule:
     def __init__(self, request: Request, entries: Entries, hook: Any) -> None:
-        """hook: the DSL's that adds the entry point, or None. It changes its closure as it runs, so that is read now."""
+        """hook: what adds the entry point, or None. It changes its closure as it runs, so that is read now."""
         self._request, self._entries = request, entries
         self.why_not_stored: str | None = None
         self._description = ""

@@ -20,6 +20,8 @@ _PURE_FUNCTIONS = {
     "inspect": {"isclass", "isfunction", "ismethod", "signature", "Parameter", "Signature", "_empty", "unwrap"},
     "torch": {*dir(math), "abs", "Tensor", "Size", "dtype", "device", "finfo", "iinfo", "is_tensor"},
     "tvm_ffi": {"dtype"},
+    "packaging": {"Version", "parse"},
+    "_thread": {"lock", "RLock"},
 }
 # The rest of NumPy's top level only computes.
 _IMPURE_IN_NUMPY = ("load", "save", "from", "genfrom", "memmap", "empty", "ndarray", "datetime", "get", "set", "busday")

@@ -64,6 +64,7 @@ class Lookup:
         unpacker = Unpacker(fingerprint)
         attributes = effects.unpacked(record.attributes + record.kernel_names, fingerprint, unpacker)
         events, returned, kernels = map(unpacker.unpack, (record.events, record.returned, record.kernels))
+        events = [*map(output.absolute, events)]
         if output.would_raise(events):
             raise NotFingerprintable("a filter turns one of its warnings into an error")
         if not is_bytecode(module := self._entries.get(record.key)):
@@ -74,7 +75,7 @@ class Lookup:
         self.trace.dsl.num_kernels = record.kernel_count
         self._compilation.returns_a_value = record.returns_a_value
         self._compilation.parameter_uses = record.parameter_uses
-        self.record, self.fingerprint, self.events, self.returned = record, fingerprint, [*events], returned
+        self.record, self.fingerprint, self.events, self.returned = record, fingerprint, events, returned
         return LookupResult(Outcome.DIRECT, key=TracedKey(record.key, {}), stored_module=module)
 
     def repeat_the_output(self) -> None:
@@ -107,7 +108,7 @@ class Lookup:
             raise NotFingerprintable(f"it changes {patch.place}.{patch.name}")
         packer = Packer(fingerprint)
         attributes = effects.of_the_trace(fingerprint, packer)
-        events = packer.pack(tuple(recorder.events))
+        events = packer.pack(tuple(output.relative_to(fingerprint.ran, each) for each in recorder.events))
         packer.has_met_a_dead_value = False
         try:
             returned = packer.pack(returned)

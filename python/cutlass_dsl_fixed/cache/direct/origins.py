@@ -13,7 +13,7 @@ DSL, LIBRARY, USER = "the DSL's", "a library's", "the user's"
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 # Their code is judged by name, as the standard library's is. All other Python code is the user's.
-_LIBRARIES = ("numpy", "torch", "cuda", "tvm_ffi", "typing_extensions")
+_LIBRARIES = ("numpy", "torch", "cuda", "tvm_ffi", "typing_extensions", "packaging")
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """What a trace prints and warns of, and repeating that."""
 
 import contextlib
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Any
 
 from ...util import messages
 from ...util.overrides import AttributeOverride
+from .. import sources
 from .starts import Starts
 
 # Its kind, and then what to repeat. The kind of printed text is the name of its stream.
@@ -16,9 +18,34 @@ STREAMS = ("stdout", "stderr")
 _WARNING, _SHOWN_WARNING, _OUR_WARNING = "warning", "shown warning", "our warning"
 
 
-def has_places(events: list[Event]) -> bool:
-    """A warning quotes a file and a line."""
-    return any(event[0] not in STREAMS for event in events)
+def quotes_a_place(events: list[Event], functions: list[Any]) -> bool:
+    """Whether the text of a warning has the name of one of their files."""
+    texts = [event[1] for event in events if event[0] not in STREAMS]
+    files = {os.path.basename(each.__code__.co_filename) for each in functions} if texts else ()
+    return any(file in text for file in files for text in texts)
+
+
+def relative_to(functions: list[Any], event: Event) -> Event:
+    """A warning's file and line become a function and a line in it, which hold wherever that function moves."""
+    if event[0] not in (_WARNING, _SHOWN_WARNING):
+        return event
+    kind, message, category, file, line, module = event
+    above = [each for each in functions if each.__code__.co_filename == file and _first_line(each) <= line]
+    if not above:
+        return event
+    function = max(above, key=_first_line)
+    return kind, message, category, function, line - _first_line(function), module
+
+
+def absolute(event: Event) -> Event:
+    if event[0] not in (_WARNING, _SHOWN_WARNING) or type(event[3]) is str:
+        return event
+    kind, message, category, function, line, module = event
+    return kind, message, category, function.__code__.co_filename, line + _first_line(function), module
+
+
+def _first_line(function: Any) -> int:
+    return sources.original_code(function).co_firstlineno
 
 
 def would_raise(events: list[Event]) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
+from . import origins
+
 # Each gets the frame that asks, and a name. None is for a write, or for all names at once.
 Listener = Callable[[FrameType, str | None], None]
 
@@ -65,19 +67,41 @@ def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[
 
 
 @contextlib.contextmanager
-def of_imports(around: Callable[..., contextlib.AbstractContextManager[None]]) -> Iterator[None]:
-    original = builtins.__import__
-
-    def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        if not level and name.partition(".")[0] in ("cutlass", "cutlass_dsl_fixed") and name in sys.modules:
-            if not fromlist or name != "cutlass":  # The preprocessor puts such an import in every function.
-                return original(name, globals, locals, fromlist, level)
-        with around(sys._getframe(1), name, tuple(fromlist or ()), level):
-            return original(name, globals, locals, fromlist, level)
-
-    builtins.__import__ = __import__
+def _replaced(owner: Any, name: str, replacement: Any) -> Iterator[None]:
+    original = getattr(owner, name)
+    setattr(owner, name, replacement)
     try:
         yield
     finally:
-        if builtins.__import__ is __import__:
-            builtins.__import__ = original
+        if getattr(owner, name) is replacement:
+            setattr(owner, name, original)
+
+
+def of_imports(
+    around: Callable[..., contextlib.AbstractContextManager[None]],
+) -> contextlib.AbstractContextManager[None]:
+    """Of `import` statements."""
+    original = builtins.__import__
+
+    def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        # The DSL has such a statement in many of its functions.
+        if origins.of_file(sys._getframe(1).f_code.co_filename) is not origins.USER:
+            return original(name, globals, locals, fromlist, level)
+        with around(sys._getframe(1), name, tuple(fromlist or ()), level):
+            return original(name, globals, locals, fromlist, level)
+
+    return _replaced(builtins, "__import__", __import__)
+
+
+def of_loading(
+    around: Callable[[], contextlib.AbstractContextManager[None]],
+) -> contextlib.AbstractContextManager[None]:
+    """Of any module, whoever imports it and however."""
+    machinery: Any = sys.modules["_frozen_importlib"]
+    original = machinery._find_and_load
+
+    def _find_and_load(*args: Any) -> Any:
+        with around():
+            return original(*args)
+
+    return _replaced(machinery, "_find_and_load", _find_and_load)

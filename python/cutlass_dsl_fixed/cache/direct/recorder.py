@@ -56,6 +56,7 @@ class Recorder:
         with self._hooks:
             self._hooks.enter_context(reads.of_the_environment(self._on_variable))
             self._hooks.enter_context(reads.of_imports(self._around_an_import))
+            self._hooks.enter_context(reads.of_loading(self._starts.paused))
             self._hooks.enter_context(output.recorded_in(self.events, self._starts))
             self._hooks.enter_context(sources.preprocessing_within(lambda: self._starts.paused(keeps_output=True)))
             with self._refusing():
@@ -95,9 +96,15 @@ class Recorder:
                 self.take(steps.DECLARATIONS)
             if self.fingerprint.examples and (self._asked_of_examples or "_pointer" in self._words):
                 self.take(steps.EXAMPLES, True in self._asked_of_examples or "_pointer" in self._words)
+            for package in sorted(self._words & as_imported.optional_packages()):
+                self.take(steps.PATCHES, package)
             if "envar" in self._words:
                 self.take(steps.ARCH)
-            if self._with_places or output.has_places(self.events) or "__code__" in self._words:
+            if (
+                self._with_places
+                or output.quotes_a_place(self.events, self.fingerprint.ran)
+                or "__code__" in self._words
+            ):
                 self.take(steps.PLACES)
         if self.refusal:
             raise NotFingerprintable(self.refusal)
@@ -113,6 +120,8 @@ class Recorder:
 
     def _meet_what_is_new(self) -> None:
         fingerprint = self.fingerprint
+        while fingerprint.optional_packages:
+            self.take(steps.PATCHES, fingerprint.optional_packages.pop())
         while self._objects_met < len(fingerprint.objects):
             value = fingerprint.objects[number := self._objects_met]
             self._objects_met += 1
@@ -143,6 +152,9 @@ class Recorder:
             self.refusal = "it logs"
 
     def _note_the_dsls(self, code: CodeType, module: str) -> None:
+        if module not in self._run_by_the_dsl and (package := as_imported.optional_package_of(module)):
+            with self._refusing():
+                self.take(steps.PATCHES, package)
         self._run_by_the_dsl.setdefault(module, []).append(code)
         if code.co_name == "_prepare_compilation":
             self.refusal = "it compiles another function"

@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import sources
 from ..key import file_digest
-from . import NotFingerprintable, code_objects, memos, origins, values
+from . import NotFingerprintable, as_imported, code_objects, memos, origins, values
 from .fingerprint import Fingerprint
 from .values import ABSENT
 
@@ -21,6 +21,7 @@ Step = tuple[Any, ...]
 
 RUN, GLOBAL, ATTRIBUTE, IMPORT, ENVIRONMENT, GPU, FILE = "run global attribute import environment gpu file".split()  # noqa: SIM905
 MEMO, MEMO_ENTRIES, DECLARATIONS, EXAMPLES, PLACES, ARCH = "memo entries declarations examples places arch".split()  # noqa: SIM905
+PATCHES = "patches"
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 BUILTINS = vars(builtins)
 _import = builtins.__import__
@@ -194,6 +195,13 @@ def _describe_the_default_arch(fingerprint: Fingerprint) -> None:
     fingerprint.add(str(dsl_objects()[0].envar.arch))
 
 
+def _describe_the_patches(fingerprint: Fingerprint, package: str) -> None:
+    changes = as_imported.changes(as_imported.TRACING)
+    fingerprint.describe(
+        tuple(tuple(each) for each in changes if as_imported.optional_package_of(each.place) == package)
+    )
+
+
 # Readings of the machine, which no trace changes and which are slow to repeat.
 OF_THE_MACHINE = (_fact_of_the_gpu, _digest_of_a_file)
 _DESCRIBERS: dict[str, Any] = {
@@ -210,6 +218,7 @@ _DESCRIBERS: dict[str, Any] = {
     EXAMPLES: _describe_examples,
     PLACES: _describe_places,
     ARCH: _describe_the_default_arch,
+    PATCHES: _describe_the_patches,
 }
 _LABELS = {
     IMPORT: "the import of {1}",
@@ -220,4 +229,5 @@ _LABELS = {
     EXAMPLES: "an example tensor that it looks at",
     PLACES: "the place of its source",
     ARCH: "the DSL's default arch",
+    PATCHES: "a patch to cutlass.experimental.{0}",
 }

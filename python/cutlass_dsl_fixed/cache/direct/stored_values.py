@@ -10,10 +10,11 @@ import functools
 import struct
 import sys
 from collections.abc import Iterable
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
-from . import NotFingerprintable, origins, values
+from .. import sources
+from . import NotFingerprintable, code_objects, origins, values
 from .fingerprint import Fingerprint
 from .values import DeadValue
 
@@ -22,6 +23,7 @@ DEAD = ["dead"]
 _AS_THEY_ARE = (type(None), bool, int, str)
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, collections.OrderedDict)}
+_METHODS: dict[str, type] = {kind.__name__: kind for kind in (staticmethod, classmethod)}
 _CONSTANTS = {"...": ..., "absent": values.ABSENT}
 # What Python and the DSL's decorator put in the class of a struct.
 _OF_EVERY_STRUCT = frozenset(
@@ -36,7 +38,7 @@ def _structs() -> Any:
 
 class Packer:
     def __init__(self, fingerprint: Fingerprint) -> None:
-        self._known = fingerprint.numbers
+        self._known, self._ran = fingerprint.numbers, fingerprint.ran
         self._made: dict[int, int] = {}  # By id, the numbers of what has been packed and has an identity.
         self._open: set[int] = set()
         self.has_met_a_dead_value = False
@@ -95,6 +97,12 @@ class Packer:
             return [kind.__name__, *self._pack_all(value.items())]
         if kind is functools.partial and not vars(value):
             return ["partial", *self._pack_all((value.func, value.args, (*value.keywords.items(),)))]
+        if kind is SimpleNamespace:
+            return ["namespace", *self._pack_all(vars(value).items())]
+        if kind in _METHODS.values():
+            return [kind.__name__, self.pack(value.__func__)]
+        if kind is FunctionType:
+            return self._pack_a_function(value)
         if kind is structs._MemRangeMeta:
             return ["MemRange", *self._pack_all((value._dtype, value._size))]
         if kind is structs._AlignMeta:
@@ -108,9 +116,20 @@ class Packer:
         items = (*tuple.__iter__(value),) if natives else None
         return ["object", *self._pack_all((kind, items, (*values.attributes_of(value).items(),)))]
 
+    def _pack_a_function(self, function: FunctionType) -> list[Any]:
+        """One that the trace defined, as the place of its code within a function that ran."""
+        for outer in () if function.__closure__ or function.__kwdefaults__ or vars(function) else self._ran:
+            codes = [*map(id, code_objects.within(sources.original_code(outer)))]
+            if id(function.__code__) in codes and outer.__globals__ is function.__globals__:
+                place = outer, codes.index(id(function.__code__)), function.__qualname__
+                annotations = (*values.annotations_of(function).items(),)
+                return ["function", *self._pack_all((*place, function.__defaults__, annotations))]
+        raise NotFingerprintable("a function that cannot be stored")
+
     def _pack_a_struct(self, decorator: type, cls: type, fields: dict[str, Any]) -> list[Any]:
+        # The preprocessor leaves a function there for each side of a conditional expression.
         members = values.attributes_of(cls).items()
-        own = {name: each for name, each in members if name not in _OF_EVERY_STRUCT}
+        own = {name: each for name, each in members if name not in _OF_EVERY_STRUCT and not name.startswith("ifexp_")}
         own |= {"__module__": cls.__module__, "__qualname__": cls.__qualname__, "__doc__": cls.__doc__}
         if cls.__bases__ != (object,):
             raise NotFingerprintable("a struct with a base class")
@@ -158,6 +177,16 @@ _MAKE_A_CONSTANT: dict[str, Any] = {
 def _make(kind: str, parts: list[Any]) -> Any:
     if collection := _COLLECTIONS.get(kind) or _MAPPINGS.get(kind):
         return collection(parts)
+    if kind in _METHODS:
+        return _METHODS[kind](*parts)
+    if kind == "namespace":
+        return SimpleNamespace(**dict(parts))
+    if kind == "function":
+        outer, index, qualified_name, defaults, annotations = parts
+        code = code_objects.within(sources.original_code(outer))[index]
+        function = FunctionType(code, outer.__globals__, None, defaults)
+        function.__qualname__, function.__annotations__ = qualified_name, dict(annotations)
+        return function
     if kind == "partial":
         return functools.partial(parts[0], *parts[1], **dict(parts[2]))
     if kind in ("MemRange", "Align"):

@@ -87,8 +87,9 @@ class Trace(NamedTuple):
         part("the place of the call", with_places and (sys.modules["cutlass"].__path__, _place_of_the_call()))
         self._describe_the_dsls_object(fingerprint)
         for change in changes:
-            part(f"a patch to {change.place}.{change.name}")
-            patches.describe(fingerprint, change)
+            if not as_imported.optional_package_of(change.place):
+                part(f"a patch to {change.place}.{change.name}")
+                patches.describe(fingerprint, change)
         for kind, adapter in _others_adapters():
             part(f"the adapter for {kind}")
             fingerprint.describe(adapter)

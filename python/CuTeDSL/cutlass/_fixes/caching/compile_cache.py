@@ -107,7 +107,7 @@ def _is_direct() -> bool:
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_cache")
 def compile_through_the_cache(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
-    """For a call of a `@cute.jit` function this is all of the compile, and one that the DSL remembers never gets here."""
+    """For a call of a `@cute.jit` function this is all of the compile. One that the DSL remembers skips it."""
     compilation = compilations.current()
     if compilation is None or len(args) < 6:
         return original(self, *args, **kwargs)
@@ -260,6 +260,7 @@ def _load_the_direct_level() -> None:
     with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
         if _is_direct():
             from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
-            from cutlass_dsl_fixed.cache.direct import finished_module, installed, lazy_module, repeated_calls  # noqa: F401
+            from cutlass_dsl_fixed.cache.direct import finished_module, lazy_module, repeated_calls  # noqa: F401
+            from cutlass_dsl_fixed.cache.direct.installed import digest
 
-            installed.digest()
+            digest()
