@@ -139,12 +139,8 @@ class CachedCompile:
                 self._finished = finished_module.FinishedModule(self.request, self.entries, hook)
                 self._note(self._finished.why_not_stored)
                 stored = self._finished.stored(self.key) if self.stored_module and self.key else None
-                if (
-                    stored
-                    and self.direct
-                    and self.direct.call
-                    and lazy_module.can_wait(stored, self.direct.call.patches)
-                ):
+                fingerprint = self.direct and self.direct.fingerprint
+                if stored and fingerprint and lazy_module.can_wait(stored, fingerprint.patches):
                     self._lazy = lazy_module.LazyModule(module, stored)
         if not (self._lazy or (stored and restore(module, stored))):
             return False

@@ -6,15 +6,15 @@ The direct level compares with it to find others' patches. A program may choose 
 
 import contextlib
 import enum
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import compress
 from types import ModuleType
 from typing import Any, NamedTuple
 
-# Modules that act after the passes, on the live result. PyIR always traces.
-_NO_INPUT = (".export", ".jax", "._fixes", ".cache_helpers", ".logger")
-_NO_INPUT_IF_WITHIN_A_NAME = ("jit_executor", "_args_spec_converter", "pyir")
+# Modules that act after the passes, on the live result. PyIR always traces. Each dialect repeats its generated parts.
+_NO_INPUT = re.compile(r"\.(export|jax|_fixes|cache_helpers|logger)\b|jit_executor|_args_spec_converter|pyir|_gen$")
 _TABLES = {dict, list, set}
 # Python's own tables, which are large or change by themselves.
 _NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__"}
@@ -32,7 +32,9 @@ class Namespace(NamedTuple):
 
 
 namespaces: list[Namespace] = []
-_seen: set[str] = set()  # Modules that were copied, and all that are not the DSL's.
+_found: set[str] = set()  # The DSL's modules.
+_seen: set[str] = set()  # Those that were copied.
+_looked_at = 0, ""  # How many of `sys.modules`, and the last.
 
 
 @contextlib.contextmanager
@@ -48,18 +50,20 @@ def taken_after_the_import(package: ModuleType) -> Iterator[None]:
 
 
 def modules_not_copied() -> set[str]:
-    new = sys.modules.keys() - _seen
-    the_dsls = {name for name in new if name[:8] in ("cutlass", "cutlass.")}
-    _seen.update(new - the_dsls)
-    return the_dsls
+    """PyTorch alone brings thousands of modules, so only those that have come since the last time are looked at."""
+    global _looked_at
+    count, last = _looked_at
+    names = [*sys.modules]  # At once, since another thread may import.
+    _looked_at = len(names), names[-1]
+    new = names[count:] if names[count - 1 : count] == [last] else names
+    _found.update(name for name in new if name[:8] in ("cutlass", "cutlass."))
+    return {name for name in _found - _seen if name in sys.modules}
 
 
 def copy_module(name: str) -> list[Namespace]:
     _seen.add(name)
     module = sys.modules[name]
-    if not isinstance(module, ModuleType) or any(f"{part}." in f"{name}." for part in _NO_INPUT):
-        return []
-    if any(part in name for part in _NO_INPUT_IF_WITHIN_A_NAME):
+    if not isinstance(module, ModuleType) or _NO_INPUT.search(name):
         return []
     found = []
     owners: list[tuple[str, Any]] = [(name, module)]

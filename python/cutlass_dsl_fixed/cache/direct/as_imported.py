@@ -37,15 +37,16 @@ def is_the_dsls(module: str) -> bool:
     return origins.of_module(module) is origins.DSL
 
 
-def _take_in_the_snapshot() -> None:
-    while dsl_snapshot.namespaces:
-        _watch(dsl_snapshot.namespaces.pop())
+def take_in_the_snapshot() -> None:
+    fresh, dsl_snapshot.namespaces[:] = [*dsl_snapshot.namespaces], []
+    modules = {*filter(is_the_dsls, {each.module for each in fresh})}
+    for namespace in fresh:
+        if namespace.module in modules:
+            _watch(namespace)
 
 
 def _watch(namespace: Namespace) -> None:
-    if not is_the_dsls(namespace.module):
-        return
-    for name in [*filter(_OWN_STATE.fullmatch, namespace.tables)]:
+    for name in [*filter(_OWN_STATE.fullmatch, namespace.tables)] if namespace.tables else ():
         del namespace.tables[name]
     _namespaces[ENTRY_POINT if "tvm_ffi" in namespace.module else TRACING].append(namespace)
 
@@ -95,10 +96,11 @@ def first_change_since(earlier: list[Change]) -> Change | None:
 
 
 def changes(part: str) -> list[Change]:
-    _take_in_the_snapshot()
+    take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.
     for module in dsl_snapshot.modules_not_copied():
-        for namespace in dsl_snapshot.copy_module(module):
+        copied = dsl_snapshot.copy_module(module)
+        for namespace in copied if copied and is_the_dsls(module) else ():
             _watch(namespace)
             namespace.copy.update((name, ABSENT) for name, value in namespace.live.items() if _is_a_strangers(value))
     found = []

@@ -2,6 +2,7 @@
 
 import dis
 import hashlib
+import inspect
 import marshal
 import re
 import sys
@@ -23,7 +24,7 @@ def within(code: CodeType) -> list[CodeType]:
 
 
 def digest(code: CodeType) -> str:
-    return hashlib.sha256(marshal.dumps(_without_a_place(code), 2)).hexdigest()
+    return hashlib.blake2b(marshal.dumps(_without_a_place(code), 2), digest_size=16).hexdigest()
 
 
 def _without_a_place(code: CodeType) -> tuple[Any, ...]:
@@ -51,6 +52,12 @@ def _portable(constant: Any) -> Any:
     if kind is CodeType:
         return [_without_a_place(constant)]
     return sorted(map(repr, constant)) if kind is frozenset else [repr(constant)]
+
+
+def parameters_of(code: CodeType) -> str:
+    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
+    varargs = bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
+    return f"{counts} {' '.join(code.co_varnames[: counts[0] + counts[2] + varargs])}"
 
 
 def places(code: CodeType) -> str:

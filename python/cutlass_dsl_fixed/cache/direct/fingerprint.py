@@ -13,7 +13,7 @@ import hashlib
 import struct
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from . import NotFingerprintable, as_imported, libraries, origins, values
@@ -42,6 +42,7 @@ class Fingerprint:
         self.scope_numbers: dict[int, int] = {}
         self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
         self.readings: list[Reading] = []
+        self.patches: list[as_imported.Change] = []  # To the DSL, as the call found them.
         self.optional_packages: list[str] = []  # Of the DSL's, those that it has met and nobody has dealt with.
         self.reads_declarations = False
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
@@ -65,7 +66,7 @@ class Fingerprint:
         self._tokens.clear()
         if "cutlass.experimental." in text:
             self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
-        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+        return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=16).hexdigest()
 
     def begin(self, part: str, *facts: object) -> None:
         """What is described from here on is the input of that name. facts: its first, which count by their `repr`."""
@@ -91,12 +92,7 @@ class Fingerprint:
         if kind in PLAIN:
             self.add(repr(value))
         elif kind is tuple:
-            self.add(f"({len(value)}")
-            for each in value:
-                if type(each) in PLAIN:  # Spares most calls.
-                    self.add(repr(each))
-                else:
-                    self.describe(each, as_a_type)
+            self._describe_each(value, as_a_type)
         elif name := _names.get(id(value)):
             self.add(name)
         elif (number := self.numbers.get(id(value))) is not None:
@@ -121,7 +117,19 @@ class Fingerprint:
 
     def describe_members(self, members: dict[str, Any], as_a_type: bool = False) -> None:
         self.add(repr([*members]))
-        self.describe((*members.values(),), as_a_type)
+        self._describe_each(members.values(), as_a_type)
+
+    def _describe_each(self, items: Collection[Any], as_a_type: bool) -> None:
+        """Most of a look-up is spent here, so the common cases make no call."""
+        add = self.add
+        add(f"({len(items)}")
+        for each in items:
+            if type(each) in PLAIN:
+                add(repr(each))
+            elif name := _names.get(id(each)):
+                add(name)
+            else:
+                self.describe(each, as_a_type)
 
     def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
         """As `describe`, with a call before each attribute of a plain object that is new."""
@@ -196,7 +204,9 @@ class Fingerprint:
     def _describe_hint(self, hint: Any, as_a_type: bool) -> None:
         """Whether equal hints are one object depends on typing's caches, so they get no number."""
         start, objects = len(self._tokens), len(self.objects)
-        self.describe((type(hint).__name__, *(getattr(hint, name, None) for name in _OF_A_HINT)), as_a_type)
+        members = getattr(hint, "__dict__", ())  # An alias hands `getattr` on to its origin, which is slow.
+        parts = map(members.get, _OF_A_HINT) if "__origin__" in members and type(members) is dict else None
+        self._describe_each((type(hint).__name__, *(parts or (getattr(hint, name, None) for name in _OF_A_HINT))), as_a_type)
         text = "\n".join(self._tokens[start:])
         if len(self.objects) == objects and "#" not in text and "only named" not in text and len(_named) < 10_000:
             del self._tokens[start:]

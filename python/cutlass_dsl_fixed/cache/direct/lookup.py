@@ -104,7 +104,7 @@ class Lookup:
 
     def _record_of(self, recorder: Recorder, returned: Any) -> Record:
         fingerprint, dsl = recorder.fingerprint, self.trace.dsl
-        if patch := as_imported.first_change_since(self.call.patches if self.call else []):
+        if patch := as_imported.first_change_since(fingerprint.patches):
             raise NotFingerprintable(f"it changes {patch.place}.{patch.name}")
         packer = Packer(fingerprint)
         attributes = effects.of_the_trace(fingerprint, packer)

@@ -46,7 +46,10 @@ def of_namespace(members: dict[str, Any]) -> str:
 def of_module(name: str) -> str:
     """For the `__module__` of a class or a native function."""
     module = sys.modules.get(name)
-    return _of_a_name(name) if module is None else of_namespace(vars(module))
+    if module is None:
+        return _of_a_name(name)
+    members = vars(module)
+    return of_file(file) if type(file := members.get("__file__")) is str else of_namespace(members)
 
 
 def _of_a_name(module: str) -> str:

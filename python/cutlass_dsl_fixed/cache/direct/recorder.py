@@ -93,7 +93,7 @@ class Recorder:
             for function, counts, contents in self._memos:
                 self._note_the_use_of_a_memo(function, counts, contents)
             if self.fingerprint.reads_declarations or self._words & libraries.READ_A_DECLARATION:
-                self.take(steps.DECLARATIONS)
+                self.take(steps.DECLARATIONS, "__code__" in self._words)
             if self.fingerprint.examples and (self._asked_of_examples or "_pointer" in self._words):
                 self.take(steps.EXAMPLES, True in self._asked_of_examples or "_pointer" in self._words)
             for package in sorted(self._words & as_imported.optional_packages()):
@@ -216,13 +216,13 @@ class Recorder:
     def _note_a_run(self, function: FunctionType) -> None:
         code, scope = sources.original_code(function), function.__globals__
         self._account(code)
-        is_rewritten = sources.dsl_of(function) is not None
-        self.take(steps.RUN, self.fingerprint.numbers[id(function)], sources.length_of(function) if is_rewritten else 0)
+        source_lines = sources.length_of(function) if sources.was_preprocessed(function) else 0
+        self.take(steps.RUN, self.fingerprint.numbers[id(function)], source_lines)
         # Its code may have started already, with other globals. And the preprocessor looks at all that it names.
         for each in code_objects.within(code):
             self._note_the_names_in(each, scope)
-        texts = (each for each in values.annotations_of(function).values() if type(each) is str and is_rewritten)
-        for name in steps.IDENTIFIER.findall(" ".join(texts)):
+        texts = (each for each in values.annotations_of(function).values() if type(each) is str)
+        for name in steps.IDENTIFIER.findall(" ".join(texts)) if sources.dsl_of(function) else ():
             if name in scope and isinstance(scope[name], ModuleType):
                 self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
 

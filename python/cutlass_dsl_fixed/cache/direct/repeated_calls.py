@@ -193,7 +193,9 @@ def _guards_of_the_dsl(dsl: Any, used: dict[str, list[str]]) -> Guards:
         guards.watch_table(table)
     for namespace in as_imported.namespaces():
         if (names := used.get(namespace.place)) is not None:
-            guards.watch_entries(namespace.live, names, and_size=namespace.is_a_class)
+            guards.watch_members_of_the_dsl(namespace.live, names)
+            if namespace.is_a_class:
+                guards.watch_size(namespace.live)
             for name in namespace.tables.keys() & names:
                 guards.watch_table(namespace.live.get(name))
     return guards

@@ -56,15 +56,16 @@ def label(fingerprint: Fingerprint, step: Step | str) -> str:
 
 
 def _describe_a_run(fingerprint: Fingerprint, number: int, source_lines: int) -> None:
-    """source_lines: how many the function has, if the DSL's preprocessor reads them."""
+    """source_lines: how many the function has, if what runs is the DSL's rewriting of those."""
     function = fingerprint.objects[number]
     fingerprint.ran.append(function)
-    code, notes = fingerprint.read(sources.original_code, function), vars(function)
-    fingerprint.add(code_objects.digest(code))
-    if dsl := sources.dsl_of(function):
-        fingerprint.describe(dsl)
-        is_as_written = bool(notes.get("_preprocessed")) and not sources.was_preprocessed(function)
-        fingerprint.add(f"{is_as_written} {source_lines and sources.source_of(function, source_lines)}")
+    code = fingerprint.read(sources.original_code, function)
+    if source_lines:
+        is_as_written = bool(vars(function).get("_preprocessed")) and not sources.was_preprocessed(function)
+        fingerprint.add(f"{is_as_written} {code.co_freevars} {sources.source_of(function, source_lines)}")
+    else:
+        fingerprint.add(code_objects.digest(code))
+    fingerprint.describe(sources.dsl_of(function))
     if function.__closure__:
         fingerprint.describe(fingerprint.read(_closure_of, function))
     _describe_the_declaration(fingerprint, function)
@@ -74,8 +75,9 @@ def _closure_of(function: FunctionType) -> tuple[Any, ...]:
     return (*map(values.contents_of, function.__closure__ or ()),)
 
 
-def _defaults_of(function: FunctionType) -> tuple[Any, ...]:
-    return function.__defaults__, *(function.__kwdefaults__ or {}).items()
+def _defaults_of(function: FunctionType) -> tuple[Any, ...] | None:
+    keywords = function.__kwdefaults__
+    return (function.__defaults__, *keywords.items()) if keywords else function.__defaults__ and (function.__defaults__,)
 
 
 def _describe_the_declaration(fingerprint: Fingerprint, function: FunctionType) -> None:
@@ -83,10 +85,14 @@ def _describe_the_declaration(fingerprint: Fingerprint, function: FunctionType) 
     fingerprint.describe_members(values.annotations_of(function), True)
 
 
-def _describe_all_declarations(fingerprint: Fingerprint) -> None:
+def _describe_all_declarations(fingerprint: Fingerprint, with_code: bool) -> None:
+    ran = {*map(id, fingerprint.ran)}
     for function in [*fingerprint.functions]:
-        fingerprint.describe((code_objects.digest(sources.original_code(function)), function.__doc__))
-        _describe_the_declaration(fingerprint, function)
+        fingerprint.describe(function.__doc__)
+        if id(function) not in ran:
+            code = sources.original_code(function)
+            fingerprint.add(code_objects.digest(code) if with_code else code_objects.parameters_of(code))
+            _describe_the_declaration(fingerprint, function)
 
 
 def global_named(place: tuple[dict[str, Any], str]) -> Any:
@@ -196,10 +202,8 @@ def _describe_the_default_arch(fingerprint: Fingerprint) -> None:
 
 
 def _describe_the_patches(fingerprint: Fingerprint, package: str) -> None:
-    changes = as_imported.changes(as_imported.TRACING)
-    fingerprint.describe(
-        tuple(tuple(each) for each in changes if as_imported.optional_package_of(each.place) == package)
-    )
+    within = (each for each in fingerprint.patches if as_imported.optional_package_of(each.place) == package)
+    fingerprint.describe(tuple(map(tuple, within)))
 
 
 # Readings of the machine, which no trace changes and which are slow to repeat.

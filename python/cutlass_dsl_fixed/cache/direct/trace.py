@@ -54,7 +54,6 @@ class Described(NamedTuple):
     fingerprint: Fingerprint
     parts: dict[str, str]  # A digest for each input, under its name in the user's words.
     with_places: bool  # Whether files and lines get into the result.
-    patches: list[as_imported.Change]
 
 
 class Trace(NamedTuple):
@@ -77,7 +76,7 @@ class Trace(NamedTuple):
         """fingerprint: a new one."""
         pipeline = in_one_spelling(self.dsl._get_pipeline(keywords.get("pipeline")))
         with_places, changes = checks_launches() or keeps_places(pipeline), as_imported.changes(as_imported.TRACING)
-        part = fingerprint.begin
+        part, fingerprint.patches = fingerprint.begin, changes
         part("Python, the DSL or this package", installed.digest().hex(), sys.hexversion >> 16, sys.flags.optimize)
         part("the arch", self.arch)
         part("an option or a setting", pipeline, compiler_variables(), self._settings(), is_a_call)
@@ -93,7 +92,7 @@ class Trace(NamedTuple):
         for kind, adapter in _others_adapters():
             part(f"the adapter for {kind}")
             fingerprint.describe(adapter)
-        return Described(fingerprint, fingerprint.parts(), with_places, changes)
+        return Described(fingerprint, fingerprint.parts(), with_places)
 
     def describe_the_function_and_its_arguments(self, fingerprint: Fingerprint) -> None:
         fingerprint.begin("the function")

@@ -113,7 +113,8 @@ def attributes_of(value: Any) -> dict[str, Any]:
     """A copy of those in its __dict__ and its slots, read without running any code of its own."""
     kind = type(value)
     if kind is types.FunctionType:
-        return {name: each for name, each in vars(value).items() if not name.startswith(PROGRESS)}
+        notes = value.__dict__
+        return {name: each for name, each in notes.items() if not name.startswith(PROGRESS)} if notes else {}
     if issubclass(kind, type):
         return {name: each for name, each in vars(value).items() if name not in _BOOKKEEPING}
     found = dict(object.__getattribute__(value, "__dict__")) if kind.__dictoffset__ else {}
