@@ -16,8 +16,6 @@ OWN_CACHES_ON = {
     "FLASH_ATTENTION_CUTE_DSL_CACHE_ENABLED": 1,
     "FLASHINFER_CUTE_DSL_DISABLE_CACHE": 0,
 }
-# What the cache's log must say of each.
-WORDS = {"direct": "direct", "traced hit": "hit", "miss, traced": "miss", "miss, direct": "miss"}
 IMPORT = "import time; start = time.perf_counter(); import cutlass.cute; print(time.perf_counter() - start)"
 
 
@@ -42,34 +40,37 @@ def start_up(stock, ours, rounds):
 
 
 def compiles(name, options, folder, stock, ours):
-    """In each round the misses and stock's compile fill the caches that the warm compiles then use."""
+    """The direct level: the least CPU time of each mode. In each round the cold compiles fill the caches for the rest."""
     row, results = ROWS[name], collections.defaultdict(list)
     target = real_kernels.settings(row.arch) if row.package else {"CUTE_DSL_ARCH": row.arch}
+    target |= {"MEASURE_CPU_TIME": 1, "IMPORT_TVM_FFI": 1}
     for number in range(options.rounds):
         scratch = tempfile.mkdtemp(dir=folder)
         theirs = {variable: f"{scratch}/own" for variable in OWN_FOLDERS} | OWN_CACHES_ON
-        direct, traced = (
-            {"CUTLASS_DSL_FIXED_CACHE": level, "CUTE_DSL_CACHE_DIR": f"{scratch}/{level}"} for level in ("direct", "1")
-        )
-        cold = [("stock", stock, theirs), ("miss, direct", ours, direct)]
+        direct = {"CUTLASS_DSL_FIXED_CACHE": "direct", "CUTE_DSL_CACHE_DIR": f"{scratch}/direct"}
+        cold = [("stock", stock, theirs), ("miss", ours, direct)]
         warm = [("direct", ours, direct), *[("own cache", stock, theirs)] * bool(row.own_cache)]
-        if not options.direct_only:
-            cold.append(("miss, traced", ours, traced))
-            warm.append(("traced hit", ours, traced))
         for mode, python, variables in [*(cold[::-1] if number % 2 else cold), *warm]:
             log = Path(scratch, f"{mode}.log")
             variables = target | variables | {"CUTLASS_DSL_FIXED_CACHE_LOG": log}
             results[mode].append(workload(python, name, options.checkout, **variables))
-            if python == ours and {line.split()[0] for line in log.read_text().splitlines()} != {WORDS[mode]}:
+            if python == ours and {line.split()[0] for line in log.read_text().splitlines()} != {mode}:
                 sys.exit(f"{name} was not the '{mode}' that it should be:\n{log.read_text()}")
     baseline = column(results["stock"], "compile")
-    for mode in filter(results.__contains__, ["direct", "own cache", "traced hit", "miss, traced", "miss, direct"]):
-        compare(f"{name}: {mode}", baseline, column(results[mode], mode if mode == "own cache" else "compile"))
-    misses = results["stock"], results["miss, direct"]
+    for mode in filter(results.__contains__, ["direct", "own cache", "miss"]):
+        seconds = column(results[mode], mode if mode == "own cache" else "compile")
+        compare_the_fastest(f"{name}: {mode}", baseline, seconds)
+    misses = results["stock"], results["miss"]
     if not row.package:
         compare(f"{name}: peak memory of a miss", *(column(side, "memory") for side in misses), "MiB", 1 / 1024)
     if name == "example":
         compare(f"{name}: export_to_c", *(column(side, "export") for side in misses))
+
+
+def repeated_calls(options, folder, stock, ours):
+    variables = {"CUTE_DSL_ARCH": "sm_90a", "CUTE_DSL_CACHE_DIR": folder / "calls", "CUTLASS_DSL_FIXED_CACHE": "direct"}
+    calls = (lambda python=python: workload(python, "call", **variables)["call"] for python in (stock, ours))
+    compare_the_fastest("a repeated call", *in_turns(options.rounds, *calls), "us", 1e6)
 
 
 def by_default(name, options, folder, stock, ours):
@@ -100,10 +101,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", nargs="?", default="", help="of NVIDIA/cutlass, for its GEMM and attention")
     parser.add_argument(
-        "--rows", nargs="+", choices=["start-up", "ranks", *ROWS], help="the default is all that can run"
+        "--rows", nargs="+", choices=["start-up", "ranks", "call", *ROWS], help="the default is all that can run"
     )
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--direct-only", action="store_true", help="leave out the traced level")
     parser.add_argument("--default", action="store_true", help="measure only the default level, in CPU time")
     parser.add_argument("--launch", action="store_true", help="measure only the launch of a kernel, on a GPU")
     options = parser.parse_args()
@@ -113,9 +113,11 @@ def main():
             launches = (lambda python=python: workload(python, "launch")["launch"] for python in (stock, ours))
             compare("kernel launch", *in_turns(options.rounds, *launches), "us", 1e6)
             return
-        for name in options.rows or ["start-up", *(name for name in ROWS if can_run(name, options.checkout))]:
+        for name in options.rows or ["start-up", "call", *(name for name in ROWS if can_run(name, options.checkout))]:
             if name == "start-up":
                 start_up(stock, ours, options.rounds)
+            elif name == "call":
+                repeated_calls(options, folder, stock, ours)
             elif options.default or name == "ranks":
                 by_default(name, options, folder, stock, ours)
             else:

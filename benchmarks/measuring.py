@@ -22,17 +22,19 @@ class Row(NamedTuple):
     package: str = ""  # The library, for a kernel that is no example.
     function: str = ""  # Of real_kernels, or of workload.py.
     own_cache: str = ""  # The library's function that loads from its own cache.
+    fingerprint: str = ""  # Its function that digests its sources, unless `own_cache` calls that.
 
 
 _FLASH_CACHE = "flash_attn.cute.cache_utils:JITPersistentCache._try_load_from_storage"
+_FLASH_FINGERPRINT = "flash_attn.cute.cache_utils:_compute_source_fingerprint"
 _FLASHINFER_CACHE = "flashinfer.jit.cute_dsl_core:build_and_load_cute_dsl_kernel"
 ROWS = {
     "example": Row("sm_90a"),
     "attention": Row("sm_80"),
     "gemm": Row("sm_90a"),
     "gemm-tvm-ffi": Row("sm_90a"),
-    "flash-forward": Row("sm_90a", "flash_attn", "flash_forward", _FLASH_CACHE),
-    "flash-backward": Row("sm_90a", "flash_attn", "flash_backward", _FLASH_CACHE),
+    "flash-forward": Row("sm_90a", "flash_attn", "flash_forward", _FLASH_CACHE, _FLASH_FINGERPRINT),
+    "flash-backward": Row("sm_90a", "flash_attn", "flash_backward", _FLASH_CACHE, _FLASH_FINGERPRINT),
     "quack-gemm": Row("sm_90a", "quack", "quack_gemm"),
     "quack-softmax": Row("sm_90a", "quack", "quack_softmax", "quack.softmax:Softmax.compile"),
     "flashinfer-rmsnorm": Row("sm_90a", "flashinfer", "flashinfer_stored_rmsnorm", _FLASHINFER_CACHE),
@@ -81,10 +83,10 @@ def spread(values, form):
     return f"{middle:{form}} ({low:{form}} to {high:{form}})"
 
 
-def compare_the_fastest(label, stock, ours):
+def compare_the_fastest(label, stock, ours, unit="ms", scale=1000):
     """For a machine that is shared, where noise only ever adds time."""
-    theirs, mine = min(stock) * 1000, min(ours) * 1000
-    print(f"{label:40} stock {theirs:9.1f} ms  ours {mine:9.1f} ms  stock/ours {theirs / mine:.2f}", flush=True)
+    theirs, mine = min(stock) * scale, min(ours) * scale
+    print(f"{label:40} stock {theirs:9.1f} {unit}  ours {mine:9.1f} {unit}  stock/ours {theirs / mine:.2f}", flush=True)
 
 
 def compare(label, stock, ours, unit="ms", scale=1000):

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import gc
 import importlib
+import inspect
 import json
 import os
 import resource
@@ -16,7 +17,7 @@ from unittest import mock
 
 import cutlass
 from cutlass import Float16, Float32, cute
-from cutlass.cute.runtime import find_runtime_libraries, make_fake_stream, make_fake_tensor, make_ptr
+from cutlass.cute.runtime import find_runtime_libraries, from_dlpack, make_fake_stream, make_fake_tensor, make_ptr
 from measuring import ROWS, real_kernels
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -87,8 +88,13 @@ def of_a_library(row):
     """Through the library's own entry point, with its cache on or off as the variables say."""
     compiles = []
     cute.compile = timed(cute.compile, compiles)
+    if os.environ.get("IMPORT_TVM_FFI"):
+        import tvm_ffi  # noqa: F401  As any program that calls the result has.
     loads = time_calls_of(row.own_cache) if row.own_cache else []
     (globals().get(row.function) or getattr(real_kernels, row.function))(real_kernels.capability_of(row.arch))
+    if row.fingerprint and loads and not compiles:  # The library takes it during its import, where it is not timed.
+        module, _, name = row.fingerprint.partition(":")
+        timed(inspect.unwrap(getattr(sys.modules[module], name)), loads)()
     return {"compile": sum(compiles), "own cache": None if compiles else sum(loads)}
 
 
@@ -123,6 +129,20 @@ def launch():
     return {"launch": min(timeit.repeat(lambda: compiled(pointer), number=500, repeat=200)) / 500}
 
 
+@cute.jit
+def store(out: cute.Tensor, n: cutlass.Int32):
+    out[0] = n + 1
+
+
+def repeated_call():
+    """Host code alone, so that it runs with no GPU."""
+    import numpy
+
+    out = from_dlpack(numpy.zeros(1, numpy.int32))
+    store(out, 1)
+    return {"call": min(timeit.repeat(lambda: store(out, 1), number=20, repeat=30, timer=clock)) / 20}
+
+
 def of_ranks():
     """The CPU time of their compiles together. They are forked after the imports, and so start at once."""
     importlib.import_module("flash_attn.cute")
@@ -142,6 +162,8 @@ def of_ranks():
 def measure(name, checkout=""):
     if name == "ranks":
         return of_ranks()
+    if name == "call":
+        return repeated_call()
     if name == "launch":
         return launch()
     return of_a_library(ROWS[name]) if ROWS[name].function else of_an_example(name, checkout)

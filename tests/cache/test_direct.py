@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import fresh
+from harness import fresh, run_python, script_for
 
 _CASE = re.compile(r"^== (\w+) (.*)\n((?:(?!== ).*\n)*)", re.MULTILINE)
 CASES = {
@@ -72,6 +72,15 @@ _AT_ONCE = [
     "NEW_module = type(sys)('NEW')\nNEW_module.n = OLD()\nNEW = lambda: NEW_module.n",
     "cute.NEW = OLD()\nNEW = lambda: cute.NEW",
     "NEW = functools.cache(OLD)\nNEW()",
+    "NEW_names = dict(vars(cute))\nexec(f'def op(): return {OLD()}', NEW_names)\nNEW = NEW_names['op']",
+    "NEW_module = type(sys)('copy')\nexec(f'def op(): return {OLD()}', vars(NEW_module))\n"
+    "NEW = lambda: NEW_module.op()",
+    "class NEW_kind:\n    tile = (OLD(), 64)\nNEW_text = '{0.tile[0]}'\nNEW = lambda: int(NEW_text.format(NEW_kind))",
+    "class NEW_kind:\n    tile_m = OLD()\nNEW = lambda: getattr(NEW_kind, 'tile_' + chr(109))",
+    "@typing.runtime_checkable\nclass NEW_has(typing.Protocol):\n    def bias(self): ...\n"
+    "NEW_it = type('It', (), {'bias': len} if OLD() == 2 else {})()\nNEW = lambda: 1 + isinstance(NEW_it, NEW_has)",
+    "sys.modules['NEW_lib'] = argparse.Namespace(n=2) if OLD() == 2 else None\n"
+    "def NEW():\n    try:\n        import NEW_lib\n    except ImportError:\n        return 1\n    return NEW_lib.n",
 ]
 _IN_THE_TRACE = [
     "@cute.jit\ndef NEW():\n    return OLD()",
@@ -81,6 +90,8 @@ _IN_THE_TRACE = [
     "@dataclasses.dataclass\nclass NEW_kind:\n    n: int = dataclasses.field(default_factory=OLD)\n"
     "NEW = lambda: NEW_kind().n",
     "def NEW():\n    return sum(each() for each in [OLD])",
+    "class NEW_kind(Int32):\n    def get(self):\n        return OLD()\nNEW = lambda: NEW_kind(0).get()",
+    "NEW_it = argparse.Namespace()\ndef NEW():\n    NEW_it.n = OLD()\n    return NEW_it.n",
 ]
 
 
@@ -96,7 +107,7 @@ def _generated(generator, inputs):
     return "\n".join([*lines, f"-> {' + '.join(digits)}"])
 
 
-@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 60), marks=[pytest.mark.full, pytest.mark.once])])
+@pytest.mark.parametrize("seeds", [range(8), pytest.param(range(8, 60), marks=[pytest.mark.full, pytest.mark.once])])
 def test_one_change_to_a_generated_program(seeds):
     programs, expected = [], []
     for seed in seeds:
@@ -109,19 +120,112 @@ def test_one_change_to_a_generated_program(seeds):
     assert [line for _, line in runs[1::5] if not line.startswith("direct")] == []
 
 
-def test_verify_reports_what_direct_cannot_see():
+def test_verify_raises_at_what_direct_cannot_see():
     text = (
-        "import abc\nclass Large(abc.ABC):\n    pass\nif V == 2:\n    Large.register(str)\n"
+        "# changes the DSL\nimport numbers\nif V == 2:\n    numbers.Real.register(str)\n"
         "class Kernel:\n    @cute.jit\n    def __call__(self, out):\n"
-        "        out[0] = self.tile = 1 + int(isinstance('', Large))\nf = Kernel()"
+        "        out[0] = self.tile = 1 + int(isinstance('', numbers.Real))\nf = Kernel()"
     )
     steps = (1, "direct"), (1, "verify"), (2, "verify"), (2, "direct")
-    done = fresh(run_all, [(with_value(text, value), level) for value, level in steps])
-    values, lines = zip(*done.value, strict=True)
-    assert values == (1, 1, 2, 2)
+    values, lines = zip(
+        *fresh(run_all, [(with_value(text, value), level) for value, level in steps]).value, strict=True
+    )
+    assert (values[0], values[1], values[3]) == (1, 1, 2)
+    assert re.match(
+        r"CacheVerifyError.*wrong result for Kernel: it differs in the program, the attribute tile", values[2]
+    )
     assert re.fullmatch(r"hit Kernel \S+ verified", lines[1])
     assert "direct differs in the program, the attribute tile" in lines[2]
-    assert done.stderr.count("would have given a wrong result for Kernel") == 1
+
+
+def test_the_log_names_what_changed():
+    text = (
+        "import lib\nos.environ['TILE'] = '{variable}'\nTILE = {table}\ndef helper():\n    return {body}\n"
+        "class Kernel:\n    @cute.jit\n    def __call__(self, out, n: Constexpr):\n"
+        "        out[0] = TILE + helper() + lib.TILE + int(os.getenv('TILE'))\n"
+        "f, ARGUMENTS = Kernel(), [{argument}]\nf.tile = {attribute}\n# lib.py\nTILE = {module}"
+    )
+    inputs = {
+        "variable": "the variable TILE",
+        "table": "the global TILE of program",
+        "body": "the function helper",
+        "argument": "the argument n",
+        "attribute": "self.tile",
+        "module": "lib.TILE",
+    }
+    same = dict.fromkeys(inputs, 1)
+    runs = fresh(run_all, [text.format_map(same | changed) for changed in [{}, *({name: 2} for name in inputs)]]).value
+    reasons = [re.search("traced, as ([^;]*)", line)[1] for _, line in runs]
+    assert reasons == ["no trace of this function is recorded", *(f"{each} changed" for each in inputs.values())]
+
+
+def test_each_of_many_variants_keeps_its_record():
+    text = "A, B = {}, {}\n-> A * 10 + B"
+    programs = [with_value(text.format(a, b), 0) for a in range(3) for b in range(3)]
+    runs = fresh(run_all, programs + programs[::-1]).value
+    assert [value for value, _ in runs[9:]] == [a * 10 + b for a in range(3) for b in range(3)][::-1]
+    assert {line.split()[0] for _, line in runs[9:]} == {"direct"}
+
+
+def test_recording_leaves_the_process_as_it_was_and_gives_way_to_a_debugger():
+    def scenario():
+        import builtins
+        import importlib
+        import os
+        import sys
+        import warnings
+
+        import cache_programs
+
+        def state():
+            tools = [*map(sys.monitoring.get_tool, range(6))] if hasattr(sys, "monitoring") else []
+            hooks = builtins.__import__, importlib._bootstrap._find_and_load, warnings.showwarning, sys.gettrace()
+            return tools, hooks, sys.stdout, sys.stderr, [*warnings.filters], type(os.environ), type(os)
+
+        text = "@cute.jit\ndef f(out):\n    out[0] = len(os.sep)\n    assert {}\n"
+        cache_programs.run(text.format(1), "1")
+        before = state()
+        results = [cache_programs.run(text.format(each)) for each in (True, False)]
+        assert state() == before and results[0][0] == 1 and "AssertionError" in results[1][0], results
+        started = []
+        sys.settrace(debugger := lambda frame, *_: started.append(frame.f_code.co_name))
+        _, line = cache_programs.run(text.format(True))
+        return sys.gettrace() is debugger, "f" in started, line.split(maxsplit=3)[::3]
+
+    assert fresh(scenario).value == (True, True, ["hit", "traced, as a debugger or a coverage tool is active"])
+
+
+def test_an_untested_python_traces():
+    def scenario():
+        import cache_programs
+        from cutlass_dsl_fixed.cache.direct import starts
+
+        starts._TESTED = False
+        return [cache_programs.run("@cute.jit\ndef f(out):\n    out[0] = 1") for _ in range(2)][1]
+
+    value, line = fresh(scenario).value
+    assert (value, line.split()[0]) == (1, "hit")
+    assert "has not been tested on this Python" in line
+
+
+def test_a_record_is_json_and_one_of_another_version_reads_as_absent():
+    def scenario():
+        import json
+
+        import cache_programs
+        from cutlass_dsl_fixed.cache.store import RECORD, Store
+
+        text, store = "@cute.jit\ndef f(out):\n    out[0] = 1", Store()
+        cache_programs.run(text)
+        keys = [path.rpartition("/")[2][:64] for path, _ in store.files() if path.endswith(RECORD)]
+        for key in keys:
+            version, _, content = store.read(key, RECORD).payload.partition(b"\n")
+            assert version == b"1" and json.loads(content)
+            store.put(key, b"2\n" + content, RECORD)
+        return len(keys), [cache_programs.run(text)[1].split()[0] for _ in range(2)]
+
+    done = fresh(scenario, CUTE_DSL_ARCH="sm_90a")
+    assert (done.value, done.stderr) == ((2, ["hit", "direct"]), "")
 
 
 def test_a_direct_hit_behaves_as_a_traced_compile():
@@ -162,3 +266,49 @@ def test_a_direct_hit_behaves_as_a_traced_compile():
     assert "ismatch" in off[0]
     assert off[1] == [1, 0, 0]
     assert [line.split()[::3] for line in Path("2.log").read_text().splitlines()] == [["direct"]] * 4
+
+
+def test_a_direct_hit_repeats_the_trace_s_output_and_keeps_what_our_fixes_learnt():
+    def scenario():
+        import sys
+        import warnings
+
+        import numpy
+        from cutlass.cute.runtime import from_dlpack
+
+        import kernels as k
+
+        def warn():
+            warnings.warn("slow", RuntimeWarning, stacklevel=1)
+
+        @k.cute.jit
+        def halve(words: k.cute.Tensor, unused: k.cute.Tensor):
+            print(k.cute.make_layout((4, 8)))
+            print("to stderr", file=sys.stderr)
+            warn()
+            words[0] = words[0] // 2
+            return 5
+
+        words, other = from_dlpack(numpy.ones(2, "uint32")), from_dlpack(numpy.ones(3, "float32"))
+        compiled = k.cute.compile(halve, words, words)
+        refusal = k.error_of(compiled, other, words)
+        return refusal, repr(compiled(words, other)), compiled.ir_module.operation.get_asm(), compiled.__ptx__
+
+    script = script_for(scenario)  # One file for all, since the warnings name it.
+    off, cold, warm = (
+        run_python(script, CUTLASS_DSL_FIXED_CACHE=level, CUTLASS_DSL_FIXED_CACHE_LOG="log")
+        for level in ("0", "direct", "direct")
+    )
+    assert (off.stdout, off.stderr) == (cold.stdout, cold.stderr) == (warm.stdout, warm.stderr)
+    assert all(text in warm.stdout for text in ("(4,8):(1,4)", "Float32", "which is lost", "llvm.func"))
+    assert all(text in warm.stderr for text in ("to stderr", "RuntimeWarning: slow", "takes an unsigned value"))
+    assert Path("log").read_text().splitlines()[-1].startswith("direct ")
+    strict = run_python("-Werror::RuntimeWarning", script, cold=True, check=False, CUTLASS_DSL_FIXED_CACHE="direct")
+    assert "RuntimeWarning: slow" in strict.stderr.splitlines()[-1]
+
+
+def test_a_warning_follows_its_function_to_another_file_and_line():
+    text = "import warnings\ndef warn():\n    warnings.warn('slow')\n    return 1\n-> warn()"
+    done = fresh(run_all, [with_value(text, 1), with_value(f"\n\n{text}", 1)])
+    (first, line), (second, later_line) = re.findall(r"(\S+):(\d+): UserWarning: slow", done.stderr)
+    assert (first != second, int(later_line) - int(line), done.value[1][1].split()[::3]) == (True, 2, ["direct"])

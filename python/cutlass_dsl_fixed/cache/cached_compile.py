@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..dsl.compilation import Compilation
-from . import CacheVerifyError, descriptions, host_code, log, on_miss, pass_results, settings, totals
+from . import CacheVerifyError, descriptions, host_code, log, on_miss, pass_results, settings, sources, totals
 from .entries import Entries
 from .failures import warn_if_asked_for
 from .folders import Folders
@@ -264,7 +264,7 @@ class CachedCompile:
         self._closed_lookup = self.direct if is_a_call else None
         self.stored_module = self.direct = self._finished = self._lazy = self._arguments = None
         self._engines_to_store.clear()
-        if is_a_call and not self._has_compiled and self._differences is None:
+        if is_a_call and not self._has_compiled and not self._differences:
             return  # The DSL found it in its own cache.
         reasons = [*self.entries.failures, *self.reasons]
         if self._differences is not None:
@@ -291,7 +291,9 @@ class CachedCompile:
                 with self.entries.may_fail():
                     self.close(None, is_a_call=True)
         self._closed_lookup = None
-        if lookup and self.dsl_key and self.request.level == settings.DIRECT:
+        if lookup and lookup.is_refused:  # To record each of its calls in vain would make them slower than stock's.
+            vars(lookup.trace.function)[sources.ALWAYS_TRACED] = True
+        elif lookup and self.dsl_key and self.request.level == settings.DIRECT:
             with self.entries.may_fail():
                 from .direct import repeated_calls
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 # Where the fix edited-source keeps the lines that a function's file had when it was imported.
 KEPT = "_kept_sources"
-# Where the direct level keeps the calls that it can repeat.
-KNOWN_CALLS = "_dsl_known_calls"
+# Where the direct level keeps the calls that it can repeat, or notes that it could not record one.
+KNOWN_CALLS, ALWAYS_TRACED = "_dsl_known_calls", "_dsl_always_traced"
 # What the DSL and our fixes note on a function as they go.
 PROGRESS = ("_dsl_", "_preprocessed", "_original_code", "_decorator_location", "__pyir_", "set_name_prefix", KEPT)
 

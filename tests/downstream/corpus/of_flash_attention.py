@@ -1,5 +1,6 @@
 """Programs of flash-attention."""
 
+import operator
 from functools import partial
 
 import torch
@@ -39,6 +40,21 @@ def paged(**options):
     attend((2, 1, 8, 128), (32, 32, 2, 128), **pages, **options)
 
 
+def with_a_score_mod():
+    """As PyTorch's Inductor writes one for flex_attention, with a tensor that it has captured."""
+    import cutlass
+    from cutlass import cute
+    from torch._inductor.codegen.cutedsl._cutedsl_utils import result_to_ssa, ssa_to_indexable
+
+    @cute.jit
+    def score_mod(scores, batch, head, q_idx, kv_idx, seqlen_info, aux_tensors):
+        bias = aux_tensors[0][ssa_to_indexable(head, cutlass.Int32)]
+        return operator.add(scores, result_to_ssa(bias, cutlass.Float32))
+
+    score_mod.__cute_hash__ = "bias_of_each_head"
+    attend((2, 512, 8, 64), (2, 512, 8, 64), score_mod=score_mod, aux_tensors=[zeros(8, dtype=torch.float32)])
+
+
 def backward(kv_heads=8, **options):
     q, kv, lse = zeros(2, 512, 8, 64), zeros(2, 512, kv_heads, 64), zeros(2, 8, 512, dtype=torch.float32)
     library.find("interface:_flash_attn_bwd")(q, kv, kv, q, q, lse, **options)
@@ -49,6 +65,7 @@ for sm in (80, 90, 100, 120):
 for sm in (90, 100):
     library.add("windowed", sm, windowed)
     library.add("varlen", sm, varlen)
+library.add("score_mod", 90, with_a_score_mod)
 library.add("paged", 90, paged)
 library.add("paged_split", 100, partial(paged, num_splits=4))
 library.add("backward", 120, backward)

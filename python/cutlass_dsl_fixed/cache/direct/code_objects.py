@@ -66,7 +66,8 @@ def places(code: CodeType) -> str:
 
 def globals_named_by(code: CodeType) -> list[str]:
     """Not by what is nested in it. `dis` would take longer than the trace."""
-    raw, names = code.co_code, {}
+    raw = code.co_code
+    names: dict[str, None] = {}
     for found in _OF_A_GLOBAL.finditer(raw[::2]):
         at = 2 * found.start()
         argument = raw[at + 1] | (raw[at - 1] << 8 if at and raw[at - 2] == dis.EXTENDED_ARG else 0)

@@ -44,6 +44,7 @@ class Fingerprint:
         self.readings: list[Reading] = []
         self.patches: list[as_imported.Change] = []  # To the DSL, as the call found them.
         self.optional_packages: list[str] = []  # Of the DSL's, those that it has met and nobody has dealt with.
+        self.tables_of_decorators: list[tuple[int, str]] = []  # By function and name. They count once code names them.
         self.reads_declarations = False
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
         self.within: Any = ""  # What is being described, for messages: a text or a step.
@@ -187,8 +188,14 @@ class Fingerprint:
             # Such a function may wrap one of the user's, and the recorder does not follow it.
             self.add(f"{name} {code.co_firstlineno if origin is origins.DSL else ''}")
             self.describe((*map(values.contents_of, function.__closure__ or ()), function.__defaults__), True)
-        if attributes := self.read(values.attributes_of, function):
-            self.describe_members(attributes)
+        if not (attributes := self.read(values.attributes_of, function)):
+            return
+        if origin is origins.USER and "__wrapped__" in attributes:
+            # A memoising decorator shows its table so. quack's holds each kernel that the class has compiled.
+            tables = [name for name, each in attributes.items() if type(each) is dict and name[0] != "_"]
+            self.tables_of_decorators += [(self.numbers[id(function)], name) for name in tables]
+            attributes = attributes | dict.fromkeys(tables, "a table")
+        self.describe_members(attributes)
 
     def _describe_builtin(self, function: Any) -> None:
         owner = function.__self__
@@ -206,7 +213,9 @@ class Fingerprint:
         start, objects = len(self._tokens), len(self.objects)
         members = getattr(hint, "__dict__", ())  # An alias hands `getattr` on to its origin, which is slow.
         parts = map(members.get, _OF_A_HINT) if "__origin__" in members and type(members) is dict else None
-        self._describe_each((type(hint).__name__, *(parts or (getattr(hint, name, None) for name in _OF_A_HINT))), as_a_type)
+        self._describe_each(
+            (type(hint).__name__, *(parts or (getattr(hint, name, None) for name in _OF_A_HINT))), as_a_type
+        )
         text = "\n".join(self._tokens[start:])
         if len(self.objects) == objects and "#" not in text and "only named" not in text and len(_named) < 10_000:
             del self._tokens[start:]

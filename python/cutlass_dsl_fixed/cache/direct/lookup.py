@@ -27,6 +27,7 @@ class Lookup:
         self._request, self._entries, self._compilation, self.trace = request, entries, compilation, trace
         self._is_a_call = compilation.compiler is None
         self.call: Described | None = None  # None if the call cannot be fingerprinted.
+        self.is_refused = False  # For something that the function has or does.
         self.digest = ""  # Of the call.
         self._search = records.Search("")
         self._recorder: Recorder | None = None
@@ -38,12 +39,13 @@ class Lookup:
 
     def find(self) -> LookupResult:
         """A direct hit, or why the function must be traced. Until its passes run, that counts as a bypass."""
+        if reason := obstacle(self.trace.dsl, self._request.keywords):
+            return LookupResult(Outcome.BYPASS, f"traced, as {reason}")
         fingerprint = Fingerprint()
         try:
-            if reason := obstacle(self.trace.dsl, self._request.keywords):
-                raise NotFingerprintable(reason)
             self.call = self.trace.described(fingerprint, self._request.keywords, is_a_call=self._is_a_call)
         except Exception as error:  # A fingerprint meets any object at all, and a trace is always right.
+            self.is_refused = True
             return LookupResult(Outcome.BYPASS, f"traced, as {reason_for(error, fingerprint)}")
         self.digest = digest_of([repr(self.call.parts).encode(errors="backslashreplace")])
         _, record, checked, changed = self._search = records.search(self._entries, self.digest, fingerprint)
@@ -98,6 +100,7 @@ class Lookup:
             recorder.finish({name: value for (_, name), value in self._compilation.reads.items()}, self.trace.arch)
             self.record = self._record_of(recorder, returned if self._is_a_call else None)
         except Exception as error:
+            self.is_refused = True
             return f"traced, as {reason_for(error, None)}"
         self.fingerprint, self.events, self.returned = recorder.fingerprint, recorder.events, returned
         return None

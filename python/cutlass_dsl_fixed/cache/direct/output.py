@@ -112,8 +112,9 @@ def _printing(events: list[Event], starts: Starts, name: str) -> Iterator[None]:
             setattr(sys, name, stream)
 
 
-def _filters() -> list[Any]:
-    return getattr(warnings, "_get_filters", lambda: warnings.filters)()  # type: ignore[no-any-return]
+def _filters() -> Any:
+    """Since Python 3.14 they may belong to the context."""
+    return getattr(warnings, "_get_filters", lambda: warnings.filters)()
 
 
 @contextlib.contextmanager
@@ -154,7 +155,7 @@ def _warning(events: list[Event], starts: Starts) -> Iterator[None]:
         yield
     finally:
         messages.listeners.remove(hear_ours)
-        if warnings.showwarning is hear:
+        if vars(warnings)["showwarning"] is hear:
             warnings.showwarning = show
         for each in (filters, _filters()):
             each[:] = [entry for entry in each if entry is not let_through]

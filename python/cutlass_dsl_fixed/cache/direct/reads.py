@@ -10,6 +10,8 @@ from typing import Any
 
 from . import origins
 
+_getframe = sys._getframe  # `sys` may be among the modules that are heard.
+
 # Each gets the frame that asks, and a name. None is for a write, or for all names at once.
 Listener = Callable[[FrameType, str | None], None]
 
@@ -36,15 +38,15 @@ def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractCo
         def __getattribute__(self, name: str) -> Any:
             if name == "__class__":
                 return base
-            listener(sys._getframe(1), name)
+            listener(_getframe(1), name)
             return base.__getattribute__(self, name)
 
         def __setattr__(self, name: str, value: Any) -> None:
-            listener(sys._getframe(1), None)
+            listener(_getframe(1), None)
             base.__setattr__(self, name, value)
 
         def __delattr__(self, name: str) -> None:
-            listener(sys._getframe(1), None)
+            listener(_getframe(1), None)
             base.__delattr__(self, name)
 
     Watched.__name__ = base.__name__
@@ -56,7 +58,7 @@ def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[
 
     def heard(method: str, *, names_one: bool = False) -> Any:
         def listen(self: Any, *args: Any) -> Any:
-            listener(sys._getframe(1), args[0] if names_one else None)
+            listener(_getframe(1), args[0] if names_one else None)
             return getattr(base, method)(self, *args)
 
         return listen
@@ -85,9 +87,9 @@ def of_imports(
 
     def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         # The DSL has such a statement in many of its functions.
-        if origins.of_file(sys._getframe(1).f_code.co_filename) is not origins.USER:
+        if origins.of_file(_getframe(1).f_code.co_filename) is not origins.USER:
             return original(name, globals, locals, fromlist, level)
-        with around(sys._getframe(1), name, tuple(fromlist or ()), level):
+        with around(_getframe(1), name, tuple(fromlist or ()), level):
             return original(name, globals, locals, fromlist, level)
 
     return _replaced(builtins, "__import__", __import__)

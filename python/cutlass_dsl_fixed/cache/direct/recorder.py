@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import sys
+import warnings
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
@@ -25,9 +26,9 @@ from .fingerprint import Fingerprint
 from .starts import Starts
 from .steps import Step
 
-# What the DSL's run-time tensors can tell beyond their types.
-_OF_AN_EXAMPLE = {"shape": False, "stride": False, "leading_dim": False, "data_ptr": True, "iterator": True}
-_OF_AN_EXAMPLE |= {"size_in_bytes": False, "__str__": True, "__repr__": True}
+# What the DSL's run-time tensors can tell beyond their types, and whether that is their address.
+_OF_AN_EXAMPLE = dict.fromkeys(("shape", "stride", "leading_dim", "size_in_bytes"), False)
+_OF_AN_EXAMPLE |= dict.fromkeys(("data_ptr", "iterator"), True)
 
 
 class Recorder:
@@ -122,6 +123,9 @@ class Recorder:
         fingerprint = self.fingerprint
         while fingerprint.optional_packages:
             self.take(steps.PATCHES, fingerprint.optional_packages.pop())
+        for number, name in fingerprint.tables_of_decorators:
+            if name in self._words:
+                self.take(steps.TABLE, number, name)
         while self._objects_met < len(fingerprint.objects):
             value = fingerprint.objects[number := self._objects_met]
             self._objects_met += 1
@@ -229,6 +233,7 @@ class Recorder:
     def _note_the_names_in(self, code: CodeType, scope: dict[str, Any]) -> None:
         words = code_objects.words_of(code)
         self._words |= words
+        self._meet_what_is_new()
         if beyond := words & libraries.BEYOND_REACH:
             self.fingerprint.within = code.co_name
             raise NotFingerprintable(f"it uses {min(beyond)}")
@@ -260,6 +265,8 @@ class Recorder:
             # The DSL and Python use the libraries for themselves, and look at any module to find its source.
             if (origin is origins.LIBRARY or (name or "").startswith("__")) and not self._is_the_users(frame):
                 return
+            if module is warnings and name not in frame.f_code.co_names:  # The native `warn` asks for the filters.
+                return
             with self._refusing():
                 if name is None or name == "__dict__":
                     self.fingerprint.within = ""
@@ -275,7 +282,8 @@ class Recorder:
 
     @staticmethod
     def _is_the_users(frame: FrameType) -> bool:
-        return origins.of_code(frame.f_code, frame.f_globals) is origins.USER
+        """To find that out asks `sys`, whose listener then comes back here."""
+        return frame.f_globals is not vars(origins) and origins.of_code(frame.f_code, frame.f_globals) is origins.USER
 
     def _on_variable(self, frame: Any, name: str | None) -> None:
         if not self._starts.is_heard() or self.refusal:

@@ -49,7 +49,9 @@ def put(entries: Entries, place: str, record: Record) -> None:
 
 def search(entries: Entries, place: str, call: Fingerprint) -> Search:
     """call: it has described the call and taken no step, and is left so."""
-    fingerprint, taken, digests = call.copy(), [], []
+    fingerprint = call.copy()
+    taken: list[steps.Step] = []
+    digests: list[str] = []
     places: list[tuple[str, str | None]] = [(place, None)]
     first_gap = None
     for _ in range(_MOST_READ):

@@ -56,12 +56,20 @@ class _KnownCalls(dict[Any, _Call]):
             call = self.get(key)
             if call is None or not call.guards.hold() or (call.events and output.would_raise(call.events)):
                 return None
-            launch, arguments, _kept = _prepared(dsl.jit_cache.get(call.dsl_key), passed)
+            compiled = dsl.jit_cache.get(call.dsl_key)
+            if compiled.capi_func is not None:
+                passed, _kept = compiled.generate_execution_args(*passed)
         except Exception:  # The usual way explains what is wrong with an argument.
             return None
         if call.events:
             output.repeat(call.events)
-        launch(arguments)
+        if compiled.capi_func is not None:
+            (compiled._default_executor or compiled).run_compiled_program(passed)
+            return (call.returned,)
+        try:
+            compiled.run_compiled_program(passed)
+        except (TypeError, ValueError):  # TVM-FFI has refused an argument, which the usual way may convert.
+            return None
         return (call.returned,)
 
     def take_apart(self, args: Any, kwargs: dict[str, Any]) -> tuple[Any, list[Any], list[Any]]:
@@ -70,7 +78,8 @@ class _KnownCalls(dict[Any, _Call]):
             bound = self.signature.bind(*args, **kwargs)
             bound.apply_defaults()
             args = bound.arguments.values()
-        key, passed, held = [], [], []
+        key, passed = [], []
+        held: list[Any] = []
         for mode, value in zip(self.modes, args, strict=True):
             if mode == _RUN_TIME and (quick := _QUICK_KEYS.get(type(value))):
                 key.append(quick(value))
@@ -121,13 +130,6 @@ def _key_of_an_array(array: Any) -> Any:
     return type(array), values.type_of_an_example(sys.modules[_RUNTIME].TensorAdapter(array)._arg)
 
 
-def _prepared(compiled: Any, passed: list[Any]) -> tuple[Any, Any, Any]:
-    """What to call and with what, and the objects that must live until then."""
-    if compiled.capi_func is None:  # TVM-FFI, which converts the arguments itself.
-        return compiled.run_compiled_program, passed, None
-    return (compiled._default_executor or compiled).run_compiled_program, *compiled.generate_execution_args(*passed)
-
-
 def _fixed_point(lookup: Lookup) -> Fingerprint | None:
     """The arguments' fingerprint as the trace left them, if the attributes that it set had equal values before."""
     if not (lookup.call and lookup.record):
@@ -151,7 +153,7 @@ def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) ->
     # An example tensor would be kept alive, and the caller could change a result for the next.
     if fingerprint.examples or not _is_constant(lookup.returned) or _has_varargs(function):
         return
-    if compiled.execution_args.original_signature != signature:
+    if compiled.execution_args.original_signature != signature or (compiled.capi_func is None and lookup.events):
         return
     known = vars(function).get(KNOWN_CALLS)
     if not known or known.function is not function or known.signature != signature:

@@ -21,7 +21,7 @@ Step = tuple[Any, ...]
 
 RUN, GLOBAL, ATTRIBUTE, IMPORT, ENVIRONMENT, GPU, FILE = "run global attribute import environment gpu file".split()  # noqa: SIM905
 MEMO, MEMO_ENTRIES, DECLARATIONS, EXAMPLES, PLACES, ARCH = "memo entries declarations examples places arch".split()  # noqa: SIM905
-PATCHES = "patches"
+PATCHES, TABLE = "patches", "table"
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 BUILTINS = vars(builtins)
 _import = builtins.__import__
@@ -50,6 +50,8 @@ def label(fingerprint: Fingerprint, step: Step | str) -> str:
         return f"the global {parts[1]} of {fingerprint.scopes[parts[0]].get('__name__')}"
     if kind == ATTRIBUTE:
         return f"{vars(fingerprint.objects[parts[0]]).get('__name__')}.{parts[1]}"
+    if kind == TABLE:
+        return f"{fingerprint.objects[parts[0]].__qualname__}.{parts[1]}"
     if kind in (MEMO, MEMO_ENTRIES):
         return f"the lru_cache of {getattr(fingerprint.objects[parts[0]], '__qualname__', 'a function')}"
     return _LABELS[kind].format(*parts)
@@ -77,7 +79,9 @@ def _closure_of(function: FunctionType) -> tuple[Any, ...]:
 
 def _defaults_of(function: FunctionType) -> tuple[Any, ...] | None:
     keywords = function.__kwdefaults__
-    return (function.__defaults__, *keywords.items()) if keywords else function.__defaults__ and (function.__defaults__,)
+    return (
+        (function.__defaults__, *keywords.items()) if keywords else function.__defaults__ and (function.__defaults__,)
+    )
 
 
 def _describe_the_declaration(fingerprint: Fingerprint, function: FunctionType) -> None:
@@ -166,12 +170,7 @@ def _describe_by(read: Any, fingerprint: Fingerprint, *source: Any) -> None:
 
 
 def _describe_a_memo(fingerprint: Fingerprint, number: int) -> None:
-    fingerprint.describe(memos.contents_of(fingerprint.objects[number]))
-    fingerprint.read(_size_of_a_memo, fingerprint.objects[number])
-
-
-def _size_of_a_memo(function: Any) -> Any:
-    return function.cache_info().misses
+    fingerprint.describe(fingerprint.read(memos.contents_of, fingerprint.objects[number]))
 
 
 def _describe_entries(fingerprint: Fingerprint, number: int, needed: memos.Entries, computed: memos.Entries) -> None:
@@ -206,6 +205,10 @@ def _describe_the_patches(fingerprint: Fingerprint, package: str) -> None:
     fingerprint.describe(tuple(map(tuple, within)))
 
 
+def _describe_a_table(fingerprint: Fingerprint, number: int, name: str) -> None:
+    fingerprint.describe(vars(fingerprint.objects[number]).get(name))
+
+
 # Readings of the machine, which no trace changes and which are slow to repeat.
 OF_THE_MACHINE = (_fact_of_the_gpu, _digest_of_a_file)
 _DESCRIBERS: dict[str, Any] = {
@@ -223,6 +226,7 @@ _DESCRIBERS: dict[str, Any] = {
     PLACES: _describe_places,
     ARCH: _describe_the_default_arch,
     PATCHES: _describe_the_patches,
+    TABLE: _describe_a_table,
 }
 _LABELS = {
     IMPORT: "the import of {1}",

@@ -79,8 +79,8 @@ class Packer:
             return [kind.__name__, *self._pack_all((value.start, value.stop, value.step))]
         if kind is MethodType:
             return ["method", self.pack(value.__func__), self.pack(value.__self__)]
-        if issubclass(kind, enum.Enum) and kind._member_map_.get(value._name_) is value:
-            return ["member", self.pack(kind), value._name_]
+        if issubclass(kind, enum.Enum) and kind._member_map_.get(name := value._name_) is value:
+            return ["member", self.pack(kind), name]
         if (kind.__module__, kind.__name__) == ("torch", "dtype"):
             return ["named", *str(value).split(".")]
         if issubclass(kind, type | FunctionType | BuiltinFunctionType):

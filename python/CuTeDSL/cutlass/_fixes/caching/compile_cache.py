@@ -78,10 +78,10 @@ def open_the_cache(compilation: Compilation) -> Iterator[None]:
 
 
 @step(targets.CALL)
-def repeat_a_known_call(dsl: Any, function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any] | None:
+def repeat_a_known_call(dsl: Any, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     """Gives the function's result in a tuple, if it has launched."""
     if (known := vars(function).get(sources.KNOWN_CALLS)) and compilations.current() is None:
-        return known.repeat(dsl, function, args, kwargs)  # type: ignore[no-any-return]
+        return known.repeat(dsl, function, args, kwargs)
     return None
 
 
@@ -89,7 +89,8 @@ def repeat_a_known_call(dsl: Any, function: Any, args: Any, kwargs: dict[str, An
 def open_the_cache_for_a_call(function: Any, args: Any, kwargs: dict[str, Any]) -> Iterator[None]:
     """Only for the direct level, which must come before the trace. The others wait for `compile_through_the_cache`."""
     compilation = None
-    if compilations.current() is None and _is_direct() and "compile_only" not in kwargs:
+    is_from_python = compilations.current() is None and "compile_only" not in kwargs
+    if is_from_python and _is_direct() and sources.ALWAYS_TRACED not in vars(function):
         _open(compilation := Compilation(function, dict(kwargs)))
     if compilation is None or (cached := compilation.cache) is None:
         yield
