@@ -16,7 +16,8 @@ OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
 PURE = re.compile(
     r"arith\.\w+|llvm\.mlir\.constant"
     r"|cute\.(get_(iter|layout|leaves|scalars|shape|stride)|to_int_tuple|ptrtoint|size|static|tuple_\w+"
-    r"|make_(int_tuple|shape|stride|coord|layout|ordered_layout|tile|view)|select|slice|ceil_div|zipped_divide)"
+    r"|make_(int_tuple|shape|stride|coord|layout|ordered_layout|tile|view)|select|slice|ceil_div|zipped_divide"
+    r"|assume|group_modes|tile_to_shape)"
 )
 # An `if` that holds one load and else gives zero. For an `or`, the negation of its left side comes first.
 LOAD_UNDER_IF = re.compile(
@@ -29,6 +30,7 @@ LOAD_UNDER_IF = re.compile(
     \ *}\).*
     """
 )
+TYPE_ALIAS = re.compile(r"(?m)^(!memref_\w+) = (.*)\n")
 RETURN_IF_ERROR = "cuda.return_if_error"
 SHARED_MEMORY_PER_SM = f", smem.max_smem_per_mp = {228 << 10} : i64"  # Of compute capabilities 9.0 and 10.0.
 
@@ -105,7 +107,7 @@ def _operation(line):
 
 def _host_and_kernels(module, uncut):
     host, kernels, in_kernels = [], [], False
-    for line in _renamed(_without_host_name(module).splitlines(), uncut):
+    for line in _renamed(_without_aliases(_without_host_name(module)).splitlines(), uncut):
         in_kernels |= line.startswith('  "gpu.module"')
         (kernels if in_kernels else host).append(line)
         in_kernels &= not line.startswith("  })")
@@ -115,6 +117,12 @@ def _host_and_kernels(module, uncut):
 def _without_host_name(module):
     """Stock puts the values of example arguments in the host function's name, and we do not."""
     return re.sub(r'(?m)^(  "func\.func".*sym_name = )"[^"]*"', r'\1"host"', module)
+
+
+def _without_aliases(module):
+    """MLIR numbers its names for long types in the order of their first use, which a guard can change."""
+    types = dict(TYPE_ALIAS.findall(module))
+    return re.sub(r"!memref_\w+", lambda alias: types.get(alias[0], alias[0]), TYPE_ALIAS.sub("", module))
 
 
 def _renamed(lines, uncut):

@@ -117,7 +117,9 @@ def _check(source: Any, coord: Any, take: Callable[[Any, str], Any], must_keep_a
                 dynamic = _modes(_layout_of(take(plain, re.sub(_DYNAMIC, "_", at)))) - _modes(kept)
                 is_safe = _falls_on_whole_bits(whole, found) and _can_be_kept(kept, dynamic, found)
     if not is_safe:
-        raise user_error(f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}")
+        raise user_error(
+            f"cannot take this slice of the swizzled layout {found['swizzle']}{found['outer']}. {_WAY_OUT}"
+        )
 
 
 def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:
@@ -134,7 +136,7 @@ def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:
 
 
 def _can_be_kept(kept: Any, dynamic: Counter[tuple[str, str]], swizzled: re.Match[str]) -> bool:
-    """Where it can, the compiler turns the swizzle into strides. These depend on the modes with a dynamic coordinate."""
+    """Where it can, the compiler turns the swizzle into strides. Modes with a dynamic coordinate affect these."""
     from cutlass._mlir.dialects import cute
 
     shape, stride = _text_of(kept).split(":")
