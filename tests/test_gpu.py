@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from c_tools import RUNTIME, STATIC_CUDA, TVM_FFI, link, shared_library
-from harness import STOCK, fresh, needs, script_for, sh
+from harness import RELEASE, STOCK, fresh, needs, script_for, sh
 from pages import build_the_gemm_example
 from specs import build, write_spec
 
@@ -72,7 +72,8 @@ def assert_main_scales():
 
 @pytest.mark.parametrize("arch", ["sm_80", "sm_100a"])
 def test_export_for_another_gpu_whose_load_then_fails(arch):
-    assert "Symbols not found" in sh(sys.executable, script_for(export, arch, False), check=False, **STOCK).stderr
+    stock = sh(sys.executable, script_for(export, arch, False), check=False, **STOCK)
+    assert ("Symbols not found" in stock.stderr) == (RELEASE < "4.9.0")
     fresh(export, arch, False)
     link(
         '#include "k.h"\nint main(void) { k_Kernel_Module_t m; return k_Kernel_Module_Load(&m); }', "k.o", *STATIC_CUDA

@@ -20,7 +20,7 @@ def test_the_direct_level_is_imported_only_when_it_is_asked_for():
             loaded.append("cutlass_dsl_fixed.cache.direct" in sys.modules)
         return loaded
 
-    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == [False, False, True]
+    assert fresh(scenario, cold=True, CUTE_DSL_ARCH="sm_90a").value == [False, False, True]
 
 
 def test_the_compiler_is_known_by_its_wheels_record():

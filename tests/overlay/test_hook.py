@@ -140,8 +140,9 @@ import _cutlass_dsl_fixed_startup as startup, cutlass_dsl_fixed as ours
 startup.install()
 ours.install()
 for module in pkgutil.walk_packages(ours.__path__, "cutlass_dsl_fixed."):
-    # What the fixes share needs the DSL. The others import whatever they use of it.
-    if not module.name.endswith(("__main__", "trial_kernel")) and ".dsl." not in module.name:
+    # What a compile runs needs the DSL, which exists only for Linux. The commands import what they use of it.
+    is_for_compiles = ".dsl." in module.name or ".cache." in module.name
+    if not (is_for_compiles or module.name.endswith(("__main__", "trial_kernel"))):
         importlib.import_module(module.name)
 print(startup.is_installed(), len(ours.active()))
 """

@@ -167,7 +167,7 @@ def test_a_newer_release_keeps_the_fixes_whose_code_is_unchanged(copy_of_venv):
     for wheel in ("core", "cu12", "cu13"):
         copy_of_venv.relabel(wheel, f"{RELEASE}.post1")
     done = fresh(what_is_on, python=copy_of_venv.python)
-    assert (NEEDED - done.value[0], done.stderr) == ({"compile-cache"}, "")
+    assert (NEEDED - done.value[0], done.stderr) == (set(), "")
 
     executor = copy_of_venv.cutlass / "base_dsl/jit_executor.py"
     executor.write_text(executor.read_text().replace("_pointer_address_arg_specs", "_renamed"))

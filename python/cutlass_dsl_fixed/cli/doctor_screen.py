@@ -8,6 +8,7 @@ import click
 from .doctor import Report
 
 _INDENT = 15
+_WIDTH = 120 - _INDENT
 
 
 def screen(report: Report) -> str:
@@ -32,12 +33,12 @@ def screen(report: Report) -> str:
             line
             for state, names in by_state.items()
             for line in textwrap.wrap(
-                f"{state}: {', '.join(names)}", 85, subsequent_indent="  ", break_on_hyphens=False
+                f"{state}: {', '.join(names)}", _WIDTH, subsequent_indent="  ", break_on_hyphens=False
             )
         ],
         "turned off": [f"{name}: {reason}" for name, reason in report["turned_off"].items()],
         "cache": [report["cache"]["summary"] if report["cache"] else "off"],
-        "trial": textwrap.wrap(steps, 85),
+        "trial": textwrap.wrap(steps, _WIDTH),
         "not tried": [f"{step}: {reason}" for step, reason in report["skipped"].items()],
     }
     lines = [

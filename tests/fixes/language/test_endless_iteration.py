@@ -10,11 +10,13 @@ from harness import STOCK, fresh
 
 
 def _give_up_after(seconds):
-    def give_up(*_):
-        raise SystemExit("it does not end")
+    def give_up(_, frame):
+        if frame.f_code.co_name == "__getitem__":  # Elsewhere the exception could meet native code, and abort.
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            raise SystemExit("it does not end")
 
     signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.001)
 
 
 def _results(function, tensor):

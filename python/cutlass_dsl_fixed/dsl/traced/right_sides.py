@@ -13,6 +13,8 @@ _DIVISIONS = frozenset(
     f"arith.{name}" for name in ("divsi", "divui", "floordivsi", "ceildivsi", "ceildivui", "remsi", "remui")
 )
 _DIVISIONS_OF_SHAPES = ("cute.tuple_div", "cute.tuple_mod", "cute.ceil_div")
+_LOADS = ("cute.memref.load", "cute.memref.load_vec")
+_OF_ONE_THREAD = ("arith.", "math.", "vector.", "scf.", "cute.", "builtin.")
 _ACCESSES = frozenset(
     (
         *(f"cute.{name}" for name in ("memref.load", "memref.load_vec", "memref.store", "memref.store_vec", "copy")),
@@ -24,19 +26,45 @@ _FLOAT_IS_NOT_ZERO = 13  # `une`, as Python takes NaN for true.
 
 
 def what_can_fault_since(bookmark: Operation) -> list[Operation]:
-    """Takes the bookmark out."""
+    """And what must be skipped with it. Takes the bookmark out."""
+    operations, operation = [], bookmark
+    while (operation := following(operation)) is not None:
+        operations += _with_all_inside(operation)
+    bookmark.erase()
+    if not (found := [*filter(_can_fault, operations)]):
+        return []
+    # On the zero that stands for a skipped load, such a loop might never end.
+    loops = [*filter(_may_never_end, operations)]
+    if not all(map(_can_be_skipped_whole, loops)):
+        return []
+    # A skipped write leaves registers undefined, and LLVM drops every path that would branch on those.
+    skips_a_write = any(not each.results for each in found)
+    registers = [each for each in operations if skips_a_write and each.name in _LOADS and not _can_fault(each)]
+    return [*found, *loops, *registers]
+
+
+def _with_all_inside(operation: Operation) -> list[Operation]:
     found = []
 
-    def look(operation: Operation) -> Any:
-        if _can_fault(operation):
-            found.append(operation)
+    def add(each: Operation) -> Any:
+        found.append(each)
         return ir.WalkResult.ADVANCE
 
-    operation = bookmark
-    while (operation := following(operation)) is not None:
-        operation.walk(look)
-    bookmark.erase()
+    operation.walk(add)
     return found
+
+
+def _may_never_end(operation: Operation) -> bool:
+    if operation.name == "scf.for":
+        return constant(ir.Value(operation.operands[2])) is None
+    return bool(operation.name == "scf.while")
+
+
+def _can_be_skipped_whole(loop: Operation) -> bool:
+    """Not if it may hold a shuffle or a barrier, which every thread must reach."""
+    names = {each.name for each in _with_all_inside(loop)} - _ACCESSES
+    given, carried = [*operand_types(loop)], [*loop.results.types]
+    return all(name.startswith(_OF_ONE_THREAD) for name in names) and given[len(given) - len(carried) :] == carried
 
 
 def _can_fault(operation: Operation) -> bool:
@@ -45,7 +73,7 @@ def _can_fault(operation: Operation) -> bool:
     if operation.name in _DIVISIONS_OF_SHAPES:
         dividend, divisor = operand_types(operation)
         return "?" in str(divisor) and dividend == operation.results.types[0]
-    if operation.name in ("cute.memref.load", "cute.memref.load_vec"):
+    if operation.name in _LOADS:
         memory, *index = map(str, operand_types(operation))
         return "rmem" not in memory or "?" in "".join(index)  # A register at a fixed index is always there.
     return operation.name in _ACCESSES
@@ -112,7 +140,11 @@ def _skip_unless(program: Program, operation: Operation, runs: Value) -> None:
         result.replace_all_uses_with(program.result(branch, index))
     taken.append(operation)
     Builder(ir.InsertionPoint(taken), operation.location).operation("scf.yield", [], *results)
-    otherwise.operation("scf.yield", [], *(_stand_in(program, otherwise, operation, each) for each in types))
+    if operation.regions:  # A loop hands back what it was given.
+        stand_ins = program.operands(operation)[len(operation.operands) - len(types) :]
+    else:
+        stand_ins = [_stand_in(program, otherwise, operation, each) for each in types]
+    otherwise.operation("scf.yield", [], *stand_ins)
 
 
 def _stand_in(program: Program, build: Builder, operation: Operation, of_type: Any) -> Value:

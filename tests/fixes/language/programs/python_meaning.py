@@ -45,6 +45,31 @@ class RightSides(unittest.TestCase):
         self.assertEqual(written(compiled, t, FAR, 0, 0.0, count=9), [0, 1, 0, 0, 0, 0, 1, 0, 0])
         self.assertEqual(written(compiled, t, 1, 2, 1.0, count=9), [1, 1, 3, 1, 1, 5, 1, 1, 2])
 
+    def test_what_follows_a_skipped_access_does_no_harm(self):
+        @cute.jit
+        def first_nonzero(t):
+            j = Int32(0)
+            while t[j] == 0:
+                j += 1
+            return j
+
+        @cute.jit
+        def sum_in_steps_of(step):
+            total = Int32(0)
+            for j in range(0, 9, step):
+                total += j
+            return total
+
+        @cute.jit
+        def f(o, t, n: Int32):
+            o[0] = Int64(n or (t[1] if t.load()[1] == t[1] else t[0]))
+            o[1] = Int64(n or first_nonzero(t))
+            o[2] = Int64(n or sum_in_steps_of(t[1]))
+
+        t = from_dlpack(np.int32([0, 4]))
+        compiled = cute.compile(f, out(3), t, 0)
+        self.assertEqual([written(compiled, t, n, count=3) for n in (0, 7)], [[4, 1, 12], [7, 7, 7]])
+
     def test_in_a_kernel_an_atomic_is_skipped_and_a_vote_is_not(self):
         @cute.kernel
         def kernel(t):

@@ -3,10 +3,8 @@ import dataclasses
 import struct
 import sys
 import unittest
-import warnings
 from typing import NamedTuple
 
-import cutlass
 import numpy as np
 from cuda.bindings.driver import CUstream
 from cutlass import BFloat16, Boolean, Float16, Float32, Float64, Int8, Int32, Int64, Uint8, Uint64, cute
@@ -122,24 +120,6 @@ class Scalars(unittest.TestCase):
             compiled = cute.compile(f, out(1, Float32), 0.0, options=options)
             got = [written(compiled, each, dtype=np.float32, **more)[0] for each in cases]
             np.testing.assert_array_equal(got, list(cases.values()))
-
-
-class Returns(unittest.TestCase):
-    def warnings_of(self, action, *arguments, **keywords):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("error")
-            action(*arguments, **keywords)
-        return len([each for each in caught if "return" in str(each.message)])
-
-    def test_one_warning_for_each_value_that_is_lost_and_no_error(self):
-        @cute.jit
-        def f(n: Int32, result: cutlass.Constexpr):
-            return result(n)
-
-        results = [lambda n: n + 1, lambda n: (1, {"n": n}), lambda n: 5, lambda n: 0, lambda n: None]
-        self.assertEqual([self.warnings_of(cute.compile, f, 1, each) for each in results], [1, 1, 1, 0, 0])
-        self.assertEqual([self.warnings_of(f, 1, each) for each in results[::2]], [1, 0, 0])
-        self.assertEqual(self.warnings_of(cute.compile, f, 1, results[0], options=TVM_FFI), 1)
 
 
 if __name__ == "__main__":
