@@ -81,7 +81,7 @@ def by_default(name, options, folder, stock, ours):
         cold = [("stock", stock), ("miss", ours)][:: -1 if number % 2 else 1]
         for mode, python in cold if name == "ranks" else [*cold, ("hit", ours)]:
             log = Path(scratch, f"{mode}.log")
-            places = {"XDG_CACHE_HOME": scratch, "CUTLASS_DSL_FIXED_CACHE_LOG": log}
+            places = {"CUTE_DSL_CACHE_DIR": scratch, "CUTLASS_DSL_FIXED_CACHE_LOG": log}
             seconds[mode].append(workload(python, name, options.checkout, **variables, **places)["compile"])
             if python == stock:
                 continue

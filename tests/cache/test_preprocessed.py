@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import RELEASE, run_python
+from harness import RELEASE, STOCK, run_python
 
 PROGRAM = """\
 import os
@@ -95,13 +95,20 @@ def test_output_that_came_with_a_warning_is_not_stored():
 
 
 @pytest.mark.skipif(RELEASE < "4.9.0", reason="earlier releases refuse the loop at once")
-def test_output_that_defers_an_error_is_not_stored():
+def test_a_deferred_error_is_stored_with_the_output():
     write("""
-        @cute.jit
-        def f(n: cutlass.Int32):
-            steps = (1, 2)
-            for i in steps:
-                cute.printf("{}", i)
-                break
+        def make(steps):
+            @cute.jit
+            def f(n: cutlass.Int32):
+                for i in steps:
+                    cute.printf("{}", i)
+                    break
+            return f
+        f = make(range(2) if "DYNAMIC" in os.environ else (1, 2))
     """)
-    assert run() == run() == ["1", "[False]"]
+    assert (run(), run()) == (["1", "[False]"], ["1", "[True]"])
+    ours, stock = (
+        run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", **each) for each in ({}, STOCK)
+    )
+    message = stock.stderr[stock.stderr.rindex("error[") :]
+    assert ours.stderr.endswith(message)

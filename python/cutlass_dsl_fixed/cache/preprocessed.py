@@ -7,6 +7,7 @@ new, so defaults and annotations are evaluated as always.
 import ast
 import contextlib
 import marshal
+import pickle
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,8 +20,6 @@ from .entries import Entries
 from .preprocessor_key import key_of
 from .store import PREPROCESSED
 
-# Output that calls this holds the number of an error that only its own process has.
-_RAISES_A_DEFERRED_ERROR = b"raise_deferred_for_error"
 _SHOW_THE_PREPROCESSOR = ("print_after_preprocessor", "log_to_console", "log_to_file")
 
 
@@ -34,6 +33,7 @@ class Preprocessing:
         self._made: CodeType | None = None
         self._globals: dict[str, str] = {}  # The kind of each that was looked up.
         self._defaults: dict[str, str] | str = ""  # What the DSL was told of the names in default arguments.
+        self._errors: dict[int, BaseException] = {}  # That the output raises, by number, if a loop proves dynamic.
 
     def load(self, preprocessor: Any, function: Any) -> bool:
         """Whether the output is known. If not, this starts to note which globals the preprocessor looks up."""
@@ -42,11 +42,13 @@ class Preprocessing:
         if not (key := key_of(preprocessor, function)):
             return False
         if payload := self._entries.get(key, PREPROCESSED):
-            code, kinds, defaults = marshal.loads(payload)
+            code, kinds, defaults, errors = marshal.loads(payload)
             if defaults:
                 told = ast.parse(defaults).body[0] if isinstance(defaults, str) else defaults
                 preprocessor._inject_default_arg_values(function, told)
             if all(_kind_of(scope.get(name)) == kind for name, kind in kinds.items()):
+                if errors:
+                    _deferred_errors().update(pickle.loads(errors))
                 self._stored = code
                 return True
         self._key = key
@@ -60,6 +62,14 @@ class Preprocessing:
         elif any(isinstance(each, ast.Name) for each in (*told.args.defaults, *told.args.kw_defaults)):
             self._defaults = f"def _({ast.unparse(told.args)}): pass"
 
+    def renumber(self, number: int) -> int:
+        """The DSL counts its deferred errors from 0 in each process. Stored output needs numbers that hold in all."""
+        if not self._key:
+            return number
+        lasting = int(self._key[:15], 16) + len(self._errors)
+        self._errors[lasting] = _deferred_errors()[lasting] = _deferred_errors().pop(number)
+        return lasting
+
     def code_to_run(self, made: CodeType) -> CodeType:
         """made: what the DSL has compiled, which after a hit is empty."""
         if self._stored is None:
@@ -71,9 +81,26 @@ class Preprocessing:
 
     def store(self) -> None:
         if self._key and self._made:
-            payload = marshal.dumps((self._made, self._globals, self._defaults))
-            if _RAISES_A_DEFERRED_ERROR not in payload:
+            errors = _pickled(self._errors) if self._errors else b""
+            if errors is not None:
+                payload = marshal.dumps((self._made, self._globals, self._defaults, errors))
                 self._entries.put(self._key, payload, PREPROCESSED)
+
+
+def _deferred_errors() -> dict[int, BaseException]:
+    from cutlass.base_dsl import ast_helpers
+
+    errors: dict[int, BaseException] = ast_helpers._deferred_for_errors
+    return errors
+
+
+def _pickled(errors: dict[int, BaseException]) -> bytes | None:
+    """None unless they come back with the same words."""
+    with contextlib.suppress(Exception):
+        copies = pickle.loads(pickled := pickle.dumps(errors))
+        if [*map(str, copies.values())] == [*map(str, errors.values())]:
+            return pickled
+    return None
 
 
 _current: ContextVar[Preprocessing | None] = ContextVar("preprocessing", default=None)

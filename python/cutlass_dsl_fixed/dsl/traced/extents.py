@@ -20,11 +20,10 @@ def restore_or_check(program: Program) -> None:
         _restore_widenings(program, cut, whole)
         _check(program, effects_of(program, cut), whole)
     for product in dict.fromkeys(program.noted(Note.PRODUCT)):
-        if any(effects_of(program, product)):
+        if any(effects := effects_of(program, product)):
             with in_64_bits(program, product) as whole:
-                for scalar in _scalars_of(program, product):
-                    _restore_widenings(program, scalar, whole)
-                _check(program, effects_of(program, product), whole)
+                restored = sum(_restore_widenings(program, each, whole) for each in _scalars_of(program, product))
+                _check(program, effects_of(program, product) if restored else effects, whole)
 
 
 def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
@@ -49,11 +48,15 @@ def _is_outside(whole: Value, largest: int) -> guards.Condition:
     return condition
 
 
-def _restore_widenings(program: Program, cut: Value, whole: Value) -> None:
+def _restore_widenings(program: Program, cut: Value, whole: Value) -> int:
+    """Returns how many there were."""
+    count = 0
     for user, _ in uses(cut):
         if user.name in ("arith.extsi", "arith.extui") and integer_width(widened := program.result(user)) == 64:
             widened.replace_all_uses_with(whole)
             user.erase()
+            count += 1
+    return count
 
 
 def effects_of(program: Program, cut: Value) -> tuple[list[Operation], list[Operation]]:

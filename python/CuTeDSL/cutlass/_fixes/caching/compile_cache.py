@@ -124,6 +124,12 @@ def note_the_names_of_defaults(self: Any, function: Any, names: Any, *, original
     original(self, function, names)
 
 
+@wraps("cutlass.base_dsl.ast_helpers:register_deferred_for_error", since="4.9.0")
+def give_an_error_a_lasting_number(error: BaseException, *, original: Original) -> Any:
+    number = original(error)
+    return preprocessing.renumber(number) if (preprocessing := _preprocessing()) else number
+
+
 @wraps(f"{PREPROCESSOR}:DSLPreprocessor.exec")
 def run_the_stored_code(self: Any, name: str, function: Any, code: Any, scope: Any, *, original: Original) -> Any:
     preprocessing = _preprocessing()
