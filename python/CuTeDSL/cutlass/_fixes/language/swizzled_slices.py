@@ -136,7 +136,7 @@ def _falls_on_whole_bits(layout: Any, swizzled: re.Match[str]) -> bool:
 
 
 def _can_be_kept(kept: Any, dynamic: Counter[tuple[str, str]], swizzled: re.Match[str]) -> bool:
-    """Where it can, the compiler turns the swizzle into strides. These depend on the modes with a dynamic coordinate."""
+    """Where it can, the compiler turns the swizzle into strides. Modes with a dynamic coordinate affect these."""
     from cutlass._mlir.dialects import cute
 
     shape, stride = _text_of(kept).split(":")
