@@ -286,7 +286,7 @@ def test_a_direct_hit_repeats_the_trace_s_output_and_keeps_what_our_fixes_learnt
             print(k.cute.make_layout((4, 8)))
             print("to stderr", file=sys.stderr)
             warn()
-            words[0] = words[0] // 2
+            words[0] = k.cute.domain_offset(1, words)[0] // 2
             return 5
 
         words, other = from_dlpack(numpy.ones(2, "uint32")), from_dlpack(numpy.ones(3, "float32"))

@@ -107,7 +107,7 @@ class Fingerprint:
         elif issubclass(kind, types.ModuleType):
             self._number(value)
             self.add(f"module {vars(value).get('__name__')}")
-        elif kind.__module__ == "typing" or kind in (types.GenericAlias, types.UnionType):
+        elif kind.__module__ in ("typing", "annotationlib") or kind in (types.GenericAlias, types.UnionType):
             self._describe_hint(value, as_a_type)
         elif kind is types.BuiltinFunctionType or kind is types.MethodWrapperType:  # Made anew on each access.
             self._describe_builtin(value)

@@ -25,6 +25,7 @@ class _NoQuickKey(Exception):
 class _Call(NamedTuple):
     guards: Guards
     dsl_key: str  # Of the compiled function in the DSL's own table, which keeps it for as long as stock would.
+    is_for_tvm_ffi: bool
     events: list[output.Event]
     returned: Any
     arguments: Any  # Kept alive, since the key holds their ids.
@@ -57,13 +58,13 @@ class _KnownCalls(dict[Any, _Call]):
             if call is None or not call.guards.hold() or (call.events and output.would_raise(call.events)):
                 return None
             compiled = dsl.jit_cache.get(call.dsl_key)
-            if compiled.capi_func is not None:
+            if not call.is_for_tvm_ffi:
                 passed, _kept = compiled.generate_execution_args(*passed)
         except Exception:  # The usual way explains what is wrong with an argument.
             return None
         if call.events:
             output.repeat(call.events)
-        if compiled.capi_func is not None:
+        if not call.is_for_tvm_ffi:
             (compiled._default_executor or compiled).run_compiled_program(passed)
             return (call.returned,)
         try:
@@ -153,7 +154,8 @@ def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) ->
     # An example tensor would be kept alive, and the caller could change a result for the next.
     if fingerprint.examples or not _is_constant(lookup.returned) or _has_varargs(function):
         return
-    if compiled.execution_args.original_signature != signature or (compiled.capi_func is None and lookup.events):
+    is_for_tvm_ffi = hasattr(compiled, "_create_tvm_ffi_function")
+    if compiled.execution_args.original_signature != signature or (is_for_tvm_ffi and lookup.events):
         return
     known = vars(function).get(KNOWN_CALLS)
     if not known or known.function is not function or known.signature != signature:
@@ -170,7 +172,7 @@ def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) ->
     known.pop(key, None)
     if len(known) >= _MOST_CALLS:
         del known[next(iter(known))]
-    known[key] = _Call(guards, dsl_key, lookup.events, lookup.returned, held)
+    known[key] = _Call(guards, dsl_key, is_for_tvm_ffi, lookup.events, lookup.returned, held)
 
 
 def _is_constant(value: Any) -> bool:

@@ -31,7 +31,7 @@ MEMOISED = type(functools.cache(bool))
 _BOOKKEEPING = frozenset(
     """__dict__ __weakref__ __firstlineno__ __static_attributes__ __slotnames__ __annotations__ _abc_impl
     __annotate_func__ __annotations_cache__ __dataclass_params__ __orig_bases__ __parameters__
-    _value2member_map_ _member_names_ _hashable_values_""".split()  # noqa: SIM905
+    __classcell__ __classdictcell__ _value2member_map_ _member_names_ _hashable_values_""".split()  # noqa: SIM905
 )
 
 
