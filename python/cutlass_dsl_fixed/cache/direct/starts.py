@@ -31,7 +31,7 @@ class Starts:
         seen = self._seen
 
         def trace(frame: FrameType, event: str, argument: Any) -> None:
-            if id(frame.f_code) not in seen:
+            if id(frame.f_code) not in seen and self._is_listening:
                 self._hear(frame)
 
         self._trace = trace
