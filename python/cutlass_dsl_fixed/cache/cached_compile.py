@@ -209,8 +209,8 @@ class CachedCompile:
         """In place of the object file that `export` would make for TVM-FFI."""
         if not self.key:
             return export()
-        found = host_code.look_up(self.entries, self._or_its_bytecode(module), options)
-        if found.code and found.loaded:  # The DSL loads it again later, when a refusal would fail the compile.
+        found = host_code.look_up_the_object(self.entries, self._or_its_bytecode(module), options)
+        if found.code:
             return found.code
         code: bytes = self._with_the_module_filled(export)()
         if found.key:

@@ -56,7 +56,7 @@ def modules_not_copied() -> set[str]:
     names = [*sys.modules]  # At once, since another thread may import.
     _looked_at = len(names), names[-1]
     new = names[count:] if names[count - 1 : count] == [last] else names
-    _found.update(name for name in new if name[:8] in ("cutlass", "cutlass."))
+    _found.update(name for name in [each for each in new if "cutlass" in each] if name[:8] in ("cutlass", "cutlass."))
     return {name for name in _found - _seen if name in sys.modules}
 
 

@@ -41,14 +41,25 @@ def look_up(entries: Entries, module: Any, options: object, libraries: Any = ())
     """module: or its bytecode. options: all else that the DSL makes the code from, such as its optimisation level."""
     key = code = loaded = None
     with entries.may_fail():
-        bytecode = module if isinstance(module, bytes) else host_ir.bytecode(module)
-        key = digest_of([bytecode, compiler_digest(), host_cpu(), repr(options).encode()])
-        if code := entries.get(key, HOST):
+        if code := entries.get(key := _key_of(module, options), HOST):
             from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
 
             with contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
                 loaded = BinaryExecutionEngine(code, list(libraries), True)
     return HostCode(key, code, loaded)
+
+
+def look_up_the_object(entries: Entries, module: Any, options: object) -> HostCode:
+    """As `look_up`, for a caller that loads the object itself."""
+    key = code = None
+    with entries.may_fail():
+        code = entries.get(key := _key_of(module, options), HOST)
+    return HostCode(key, code if code and code.startswith(b"\x7fELF") else None)
+
+
+def _key_of(module: Any, options: object) -> str:
+    bytecode = module if isinstance(module, bytes) else host_ir.bytecode(module)
+    return digest_of([bytecode, compiler_digest(), host_cpu(), repr(options).encode()])
 
 
 def store(entries: Entries, key: str, code: bytes) -> None:

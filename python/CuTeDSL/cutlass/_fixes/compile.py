@@ -159,6 +159,7 @@ def trace_a_region(
 def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Original) -> None:
     """Our passes over the traced program. They run before the program's own hooks, and before the DSL's hash."""
     compilation = compilations.current()
+    compile_cache.end_the_users_code(compilation)
     if compilation and (notes := compilation.trace) and notes.kinds:
         from cutlass_dsl_fixed.dsl.traced.program import Program
 

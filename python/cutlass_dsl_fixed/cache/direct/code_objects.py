@@ -77,4 +77,6 @@ def globals_named_by(code: CodeType) -> list[str]:
 
 def words_of(code: CodeType) -> set[str]:
     """All that could be the name of an attribute."""
-    return {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+    words = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+    is_a_class_body = "__qualname__" in words and not code.co_flags & inspect.CO_OPTIMIZED
+    return words - {"__annotations__", "__doc__"} if is_a_class_body else words  # It only sets its own.

@@ -13,10 +13,11 @@ import hashlib
 import struct
 import sys
 import types
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from . import NotFingerprintable, as_imported, libraries, origins, values
+from .. import sources
+from . import NotFingerprintable, as_imported, code_objects, libraries, origins, values
 from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
@@ -187,7 +188,9 @@ class Fingerprint:
             self._number(function)
             # Such a function may wrap one of the user's, and the recorder does not follow it.
             self.add(f"{name} {code.co_firstlineno if origin is origins.DSL else ''}")
-            self.describe((*map(values.contents_of, function.__closure__ or ()), function.__defaults__), True)
+            self.describe(held := (*map(values.contents_of, function.__closure__ or ()), function.__defaults__), True)
+            if code.co_name != "jit_wrapper" and home != "cutlass._mlir_helpers.op":  # Those two only call it.
+                self._describe_the_declarations_among(held)
         if not (attributes := self.read(values.attributes_of, function)):
             return
         if origin is origins.USER and "__wrapped__" in attributes:
@@ -196,6 +199,14 @@ class Fingerprint:
             self.tables_of_decorators += [(self.numbers[id(function)], name) for name in tables]
             attributes = attributes | dict.fromkeys(tables, "a table")
         self.describe_members(attributes)
+
+    def _describe_the_declarations_among(self, held: Iterable[Any]) -> None:
+        """The DSL or a library may read a function's signature and never run it, as for `cute.extern`."""
+        for each in held:
+            if type(each) is types.FunctionType and id(each) in self.numbers:
+                self.add(code_objects.parameters_of(sources.original_code(each)))
+                self.describe((each.__defaults__, each.__kwdefaults__ and (*each.__kwdefaults__.items(),)))
+                self.describe_members(values.annotations_of(each), True)
 
     def _describe_builtin(self, function: Any) -> None:
         owner = function.__self__
@@ -260,7 +271,9 @@ class Fingerprint:
         for read in readers:
             self.describe(read(value) if kind in _CANNOT_CHANGE else self.read(read, value))
         if kind.__dictoffset__ or hasattr(kind, "__slots__"):
-            self.describe_members(self.read(values.attributes_of, value))
+            self.describe_members(attributes := self.read(values.attributes_of, value))
+            if str(kind.__module__).startswith("cutlass."):
+                self._describe_the_declarations_among(attributes.values())
 
     def _describe_what_is_known(self, value: Any, kind: type) -> bool:
         """For objects of the DSL and of libraries that stand for less than their attributes, or hide them."""

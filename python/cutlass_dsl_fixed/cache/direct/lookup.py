@@ -92,6 +92,10 @@ class Lookup:
         with self._recorder.recording():
             yield
 
+    def end_the_users_code(self) -> None:
+        if self._recorder:
+            self._recorder.hear_only_output()
+
     def learn(self, returned: Any) -> str | None:
         """After the trace: makes its record, or returns why it can have none."""
         if (recorder := self._recorder) is None:

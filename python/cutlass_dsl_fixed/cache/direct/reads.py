@@ -53,6 +53,16 @@ def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractCo
     return _with_class(module, Watched)
 
 
+@contextlib.contextmanager
+def unheard(modules: list[ModuleType]) -> Iterator[None]:
+    """For a while, since each question to a module that is heard takes a microsecond."""
+    with contextlib.ExitStack() as stack:
+        for module in modules:
+            if "_is_watched" in vars(type(module)):
+                stack.enter_context(_with_class(module, type(module).__bases__[0]))
+        yield
+
+
 def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[None]:
     base: Any = os._Environ
 

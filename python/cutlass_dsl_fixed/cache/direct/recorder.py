@@ -42,6 +42,7 @@ class Recorder:
         self._with_places = with_places
         self._starts = Starts(self._on_first_start)
         self._hooks = contextlib.ExitStack()
+        self._watched: list[ModuleType] = []
         self._taken: set[Step] = set()
         self._objects_met = self._functions_met = 0
         self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
@@ -59,11 +60,20 @@ class Recorder:
             self._hooks.enter_context(reads.of_imports(self._around_an_import))
             self._hooks.enter_context(reads.of_loading(self._starts.paused))
             self._hooks.enter_context(output.recorded_in(self.events, self._starts))
-            self._hooks.enter_context(sources.preprocessing_within(lambda: self._starts.paused(keeps_output=True)))
+            self._hooks.enter_context(sources.preprocessing_within(self._around_the_preprocessor))
             with self._refusing():
                 self._meet_what_is_new()
             with self._starts.listening():
                 yield
+
+    @contextlib.contextmanager
+    def _around_the_preprocessor(self) -> Iterator[None]:
+        with self._starts.paused(keeps_output=True), reads.unheard(self._watched):
+            yield
+
+    def hear_only_output(self) -> None:
+        """Once the user's code has run. Listening would slow down our passes over the traced program."""
+        self._starts.stop_but_for_output()
 
     def take(self, *step: Any) -> None:
         if step not in self._taken:
@@ -154,6 +164,8 @@ class Recorder:
             self._note_the_dsls(code, str(frame.f_globals.get("__name__")))
         elif code is logging.Logger.handle.__code__:
             self.refusal = "it logs"
+        elif code.co_name == "get_overloads":  # As `cute.extern` does. Only typing's own table leads to them.
+            self.refusal = "it looks for a function's overloads"
 
     def _note_the_dsls(self, code: CodeType, module: str) -> None:
         if module not in self._run_by_the_dsl and (package := as_imported.optional_package_of(module)):
@@ -279,6 +291,7 @@ class Recorder:
 
         if origin is not origins.DSL:  # What others have changed in those is in the key from the start.
             self._hooks.enter_context(reads.of_a_module(module, on_attribute))
+            self._watched.append(module)
 
     @staticmethod
     def _is_the_users(frame: FrameType) -> bool:

@@ -78,11 +78,17 @@ class Starts:
         try:
             yield
         finally:
-            self._listen(False)
+            self.stop_but_for_output()
+            self._keeps_output = False
             if _monitoring:
                 _monitoring.set_events(_TOOL, 0)
                 _monitoring.register_callback(_TOOL, _monitoring.events.PY_START, None)
                 _monitoring.free_tool_id(_TOOL)
+
+    def stop_but_for_output(self) -> None:
+        if self._is_listening:
+            self._listen(False)
+            self._keeps_output = True
 
     @contextlib.contextmanager
     def paused(self, *, keeps_output: bool = False) -> Iterator[None]:

@@ -206,6 +206,12 @@ def record_the_trace(compilation: Compilation, body: Any) -> Iterator[None]:
         yield
 
 
+@step(targets.FINISH_TRACE)
+def end_the_users_code(compilation: Compilation | None) -> None:
+    if compilation and compilation.cache and compilation.cache.direct:
+        compilation.cache.direct.end_the_users_code()
+
+
 @step(targets.TRACE)
 def learn_from_the_trace(compilation: Compilation, body: Any, traced: Any) -> None:
     if compilation.cache and compilation.is_of(body):
