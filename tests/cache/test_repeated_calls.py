@@ -114,6 +114,31 @@ def test_a_repeated_call_takes_its_own_values_and_refuses_what_the_first_would(v
     assert direct[0] == [100, 101, 202, 103, 204]
 
 
+def test_a_repeated_call_tells_tensors_apart_by_all_of_their_type():
+    def scenario():
+        import numpy
+        from cutlass import cute
+        from cutlass.cute.runtime import from_dlpack
+
+        @cute.jit
+        def show(x):
+            print(x.type, x.element_type)
+
+        for _ in range(2):
+            for dtype in ("int8", "uint8"):
+                array = numpy.zeros((16, 16), dtype)
+                show(from_dlpack(array))
+                show(from_dlpack(array.T))
+                show(from_dlpack(array, assumed_align=16))
+                show(from_dlpack(array).mark_layout_dynamic())
+                show(from_dlpack(array, use_32bit_stride=True).mark_layout_dynamic())
+                show(from_dlpack(array).mark_compact_shape_dynamic(1, divisibility=4))
+                show(from_dlpack(array).mark_compact_shape_dynamic(1, divisibility=8))
+
+    off, direct = (fresh(scenario, CUTLASS_DSL_FIXED_CACHE=level).stdout for level in ("0", "direct"))
+    assert (direct, len({*direct.splitlines()})) == (off, 14)
+
+
 def test_a_function_that_cannot_be_recorded_is_traced_at_each_call():
     def scenario():
         from cutlass import cute

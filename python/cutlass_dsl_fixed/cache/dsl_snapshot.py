@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 _NO_INPUT = re.compile(r"\.(export|jax|_fixes|cache_helpers|logger)\b|jit_executor|_args_spec_converter|pyir|_gen$")
 _TABLES = {dict, list, set}
 # Python's own tables, which are large or change by themselves.
-_NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__"}
+_NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__", "__dataclass_fields__"}
+_NOT_COPIED |= {"_member_names_", "_member_map_", "_value2member_map_", "_hashable_values_", "_unhashable_values_"}
 
 
 class Namespace(NamedTuple):

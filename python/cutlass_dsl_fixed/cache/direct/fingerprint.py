@@ -10,6 +10,7 @@ import builtins
 import copy
 import enum
 import hashlib
+import os
 import struct
 import sys
 import types
@@ -108,7 +109,10 @@ class Fingerprint:
         elif issubclass(kind, types.ModuleType):
             self._number(value)
             self.add(f"module {vars(value).get('__name__')}")
-        elif kind.__module__ in ("typing", "annotationlib") or kind in (types.GenericAlias, types.UnionType):
+        elif (kind.__module__ in ("typing", "annotationlib") and not origins.is_the_users(kind)) or kind in (
+            types.GenericAlias,
+            types.UnionType,
+        ):
             self._describe_hint(value, as_a_type)
         elif kind is types.BuiltinFunctionType or kind is types.MethodWrapperType:  # Made anew on each access.
             self._describe_builtin(value)
@@ -136,7 +140,7 @@ class Fingerprint:
     def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
         """As `describe`, with a call before each attribute of a plain object that is new."""
         kind = type(value)
-        is_plain = origins.of_module(str(kind.__module__)) is origins.USER and id(value) not in self.numbers
+        is_plain = origins.is_the_users(kind) and id(value) not in self.numbers
         if not is_plain or any(map(values.is_native, kind.__mro__[:-1])):
             self.describe(value)
         else:
@@ -179,6 +183,11 @@ class Fingerprint:
                 libraries.pure_name(home, code.co_name)
                 self.reads_declarations |= code.co_name in libraries.READ_A_DECLARATION
             name = f"{home} {code.co_name} {function.__module__} {function.__qualname__}"
+            if code.co_filename == "<string>" and not home.startswith(
+                "namedtuple_"
+            ):  # Anyone may have run `exec` there.
+                self.add(code_objects.digest(code))
+                self.describe(tuple(scope.get(each) for each in code_objects.globals_named_by(code)))
             is_the_dsls = origin is origins.DSL and origins.of_module(str(function.__module__)) is origins.DSL
             if is_the_dsls and origins.named(function.__module__, function.__qualname__) is function:
                 inner = getattr(function, "__wrapped__", function)
@@ -280,7 +289,9 @@ class Fingerprint:
         module = str(kind.__module__)
         if values.is_of_a_trace(kind):
             self.add("a dead value")
-        elif origins.of_module(module) is origins.USER or (kind in values.NATIVE and kind is not object):
+        elif value is os.environ:  # The trace's reads of it are steps.
+            self.add("the environment")
+        elif origins.is_the_users(kind) or (kind in values.NATIVE and kind is not object):
             return False
         elif (module, kind.__name__) in values.EXAMPLE_CLASSES:
             self._number(value)
@@ -305,5 +316,7 @@ class Fingerprint:
 
 
 def _registered_with(base: type) -> tuple[Any, ...]:
-    """Python has no public way to list them."""
-    return tuple(sorted(filter(None, (each() for each in _abc._get_dump(base)[0])), key=repr))
+    """Or with a subclass of it. Python has no public way to list them."""
+    own = filter(None, (each() for each in _abc._get_dump(base)[0]))
+    inherited = (each for subclass in type.__subclasses__(base) for each in _registered_with(subclass))
+    return tuple(sorted({*own, *inherited}, key=repr))

@@ -7,6 +7,7 @@ from types import CodeType
 from typing import Any
 
 from ...overlay import catalogue
+from .values import is_native
 
 DSL, LIBRARY, USER = "the DSL's", "a library's", "the user's"
 
@@ -68,6 +69,17 @@ def of_code(code: CodeType, scope: dict[str, Any]) -> str:
     if "_tuple_new" in scope and name.startswith("namedtuple_"):
         return LIBRARY
     return of_namespace(scope) if getattr(sys.modules.get(name), "__dict__", None) is scope else USER
+
+
+def is_the_users(definition: Any) -> bool:
+    """Of a class or a decorated function. One that only claims a library's module is the user's."""
+    module = str(getattr(definition, "__module__", ""))
+    if of_module(module) is USER:
+        return True
+    # A file that is loaded by its path gets a name with no dot.
+    if "." in module or (isinstance(definition, type) and is_native(definition)):
+        return False
+    return named(module, getattr(definition, "__qualname__", "")) is not definition
 
 
 def named(module: str, qualified_name: str) -> Any:

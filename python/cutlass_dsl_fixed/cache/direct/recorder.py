@@ -141,7 +141,7 @@ class Recorder:
             self._objects_met += 1
             if issubclass(type(value), ModuleType):
                 self._watch(value, number)
-            elif type(value) is values.MEMOISED and origins.of_module(str(value.__module__)) is origins.USER:
+            elif type(value) is values.MEMOISED and origins.is_the_users(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
         while self._functions_met < len(fingerprint.functions):
             function = fingerprint.functions[self._functions_met]

@@ -9,7 +9,6 @@ import functools
 import gc
 import hashlib
 import operator
-import os
 import re
 import struct
 import sys
@@ -198,7 +197,7 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
     """What stands for an object of a library that we know, or None."""
     kind = type(value)
     package = kind.__module__.partition(".")[0]
-    if value is os.environ or kind is object:  # The trace's reads of the first are recorded.
+    if kind is object:
         return ()
     if kind is dataclasses.Field:
         parts = value.name, value.init, value.repr, value.compare, value.hash, value.kw_only, repr(value._field_type)
