@@ -47,6 +47,13 @@ def measure(has_kernel):
         a[0] = b[0] + c[0]  # A tensor that the program does not use needs no comparison.
         launch()
 
+    @cute.jit
+    def tiled(a, b, c):
+        a, b, c = (cute.zipped_divide(each, (1, 4)) for each in (a, b, c))
+        for i in range(cute.size(c, mode=[1])):
+            c[None, i] = a[None, i].load() + b[None, i].load()
+        launch()
+
     def wrapped():
         return from_dlpack(array, 16).mark_layout_dynamic()
 
@@ -80,9 +87,10 @@ def measure(has_kernel):
     for label, wrap in (("dynamic", wrapped), ("static", lambda: from_dlpack(array))):
         compiled = cute.compile(copy, wrap(), wrap(), wrap())
         seconds[f"three {label} tensors, wrapped anew"] = timed("f(wrap(), wrap(), wrap())", f=compiled, wrap=wrap)
-    annotated(1.5, 2)
-    timer = timeit.Timer(lambda: annotated(1.5, 2), timer=time.thread_time)
-    seconds["a @cute.jit function, traced anew"] = min(timer.repeat(number=5, repeat=60)) / 5
+    tensors = [from_dlpack(array) for _ in range(3)]
+    for label, call in {"an empty": lambda: annotated(1.5, 2), "a tiling": lambda: tiled(*tensors)}.items():
+        timer = timeit.Timer(call, timer=time.thread_time)
+        seconds[f"{label} @cute.jit function"] = min(timer.repeat(number=3, repeat=60)) / 3
     return seconds
 
 

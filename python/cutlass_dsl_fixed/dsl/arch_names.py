@@ -1,9 +1,11 @@
 """Archs as people spell them, and who chose the one that the DSL holds."""
 
+import functools
+import os
 import re
 from typing import Any
 
-from ..util.settings import setting, unquoted
+from ..util.settings import unquoted
 
 SPELLING = re.compile(r"(?:sm|compute)?[_-]?(\d{1,2})[._]?(\d)([af]?)")
 # Orin and Thor. CUDA promises binaries no compatibility to, from or between Tegra chips.
@@ -36,17 +38,23 @@ def capability(arch: str) -> tuple[int, int]:
 
 
 def from_variable(prefix: str) -> FromVariable | None:
-    return FromVariable(spelled(setting(f"{prefix}_ARCH"))) or None
+    return _named_by(os.environ.get(f"{prefix}_ARCH", ""))
+
+
+@functools.lru_cache(maxsize=8)  # Each call of a `@cute.jit` function asks five times.
+def _named_by(text: str) -> FromVariable | None:
+    return FromVariable(spelled(unquoted(text))) or None
 
 
 def pinned_in(settings: Any) -> str | None:
     """The arch that a program or a library has assigned to a DSL's `envar.arch`."""
+    held: str | None = getattr(settings, "_arch", None)
+    if held is None or isinstance(held, (FromVariable, Detected)):
+        return None
     from cutlass.base_dsl.env_manager import get_str_env_var
 
-    held: str | None = getattr(settings, "_arch", None)
     # `del envar.arch` puts back the very string that the DSL once read from the variable.
-    is_unpinned = isinstance(held, FromVariable | Detected) or held is get_str_env_var(f"{settings.prefix}_ARCH")
-    return None if is_unpinned else held
+    return None if held is get_str_env_var(f"{settings.prefix}_ARCH") else held
 
 
 def stated() -> str | None:

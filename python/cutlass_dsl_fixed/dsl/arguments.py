@@ -23,7 +23,7 @@ def is_named_tuple(value: Any) -> bool:
 
 
 def is_dataclass(value: Any) -> bool:
-    return dataclasses.is_dataclass(value) and not isinstance(value, type)
+    return hasattr(type(value), "__dataclass_fields__")
 
 
 def parts_of(value: Any, annotation: Any = None) -> list[Part] | None:
@@ -60,6 +60,8 @@ def leaves(value: Any, annotation: Any = None) -> Iterator[tuple[Any, Any]]:
 
 def _resolved(annotation: Any) -> Any:
     """A field's is text under `from __future__ import annotations`. Only the DSL's own types matter here."""
+    if annotation is None or isinstance(annotation, type):
+        return annotation
     annotation = getattr(annotation, "__forward_arg__", annotation)
     if isinstance(annotation, str):
         return vars(sys.modules["cutlass"]).get(annotation.rpartition(".")[2])

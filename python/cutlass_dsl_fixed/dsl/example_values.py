@@ -10,25 +10,26 @@ Replace = Callable[[Any, bool], Any]
 
 def without_example_values(function: Any, args: Iterable[Any], sig: inspect.Signature, replace: Replace) -> list[Any]:
     from cutlass.base_dsl.runtime.jit_arg_adapters import is_argument_constexpr
-    from cutlass.cutlass_dsl.cutlass import is_cute_algebra_type
 
     return [
         argument
         if is_argument_constexpr(argument, parameter.annotation, parameter.name, index, function)
-        else _replaced(argument, replace, has_static_numbers=is_cute_algebra_type(parameter.annotation))
+        else _replaced(argument, replace, parameter.annotation)
         for index, (parameter, argument) in enumerate(zip(sig.parameters.values(), args, strict=False))
     ]
 
 
-def _replaced(value: Any, replace: Replace, *, has_static_numbers: bool) -> Any:
-    """has_static_numbers: as in a cute.Shape, where only the DSL's own numbers are run-time values."""
-    from cutlass.base_dsl.typing import Numeric
+def _replaced(value: Any, replace: Replace, annotation: Any) -> Any:
+    from cutlass import Numeric
 
     kind = type(value)
     if kind is tuple or kind is list:
-        return kind(_replaced(each, replace, has_static_numbers=has_static_numbers) for each in value)
+        return kind(_replaced(each, replace, annotation) for each in value)
     if kind in (bool, int, float):
-        return value if has_static_numbers else replace(value, True)
+        from cutlass.cutlass_dsl import is_cute_algebra_type
+
+        # In a cute.Shape, only the DSL's own numbers are run-time values.
+        return value if is_cute_algebra_type(annotation) else replace(value, True)
     package = kind.__module__.partition(".")[0]
     is_an_array = package in ("numpy", "torch") and hasattr(kind, "__dlpack__")
     is_a_handle = package == "cuda" and hasattr(kind, "getPtr")

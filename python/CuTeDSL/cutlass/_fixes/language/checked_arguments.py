@@ -32,11 +32,11 @@ def describe_the_parameters(
     compilation: Compilation, types: Any, _attributes: Any, args: Any, keywords: Any, signature: inspect.Signature
 ) -> None:
     """A call of a `@cute.jit` function compiles for its own arguments, and TVM-FFI makes its own checks."""
-    from cutlass.base_dsl.runtime.jit_arg_adapters import JitArgAdapterRegistry, is_arg_annotation_constexpr
-
     dsl = compilation.dsl
     if compilation.compiler is None or dsl is None or dsl.envar.enable_tvm_ffi or dsl.compile_options.enable_tvm_ffi:
         return
+    from cutlass.base_dsl.runtime.jit_arg_adapters import JitArgAdapterRegistry, is_arg_annotation_constexpr
+
     examples, remaining = dict(zip(signature.parameters, args, strict=False)) | keywords, Types(types)
 
     def describe_each() -> list[Any]:

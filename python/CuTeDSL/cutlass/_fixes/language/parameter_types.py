@@ -20,7 +20,7 @@ NEEDS = ("unsigned-operators",)
 def note_the_parameters(
     self: Any, args: Any, kwonlyargs: Any, fop: Any, sig: inspect.Signature, *, original: Original
 ) -> Any:
-    from cutlass.base_dsl.typing import Integer
+    from cutlass import Integer
 
     positional, keywords = traced = original(self, args, kwonlyargs, fop, sig)
     if notes.current():

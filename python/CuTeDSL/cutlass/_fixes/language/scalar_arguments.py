@@ -50,19 +50,30 @@ def _stand_in(annotation: Any) -> Any:
 def refuse_what_a_direct_call_would_lose(
     self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any
 ) -> Any:
-    from cutlass.base_dsl.runtime.jit_arg_adapters import is_argument_constexpr
-
     setup = original(self, funcBody, *args, **kwargs)
     parameters = setup.sig.parameters
     given = dict(zip(parameters, setup.canonicalized_args, strict=False)) | setup.canonicalized_kwargs
     for index, (name, value) in enumerate(() if setup.compile_only else given.items()):
         parameter = parameters[name]
+        if _plainly_fits(value, parameter.annotation):
+            continue
+        from cutlass.base_dsl.runtime.jit_arg_adapters import is_argument_constexpr
+
         if not (is_argument_constexpr(value, parameter.annotation, name, index, funcBody) or _is_a_pointer(parameter)):
             try:
                 _check_the_numbers(describe(parameter, value), value)
             except MismatchError as error:
                 raise user_error(str(error)) from None
     return setup
+
+
+def _plainly_fits(value: Any, annotation: Any) -> bool:
+    """The usual cases, which every call of a `@cute.jit` function would else pay for."""
+    if type(value) is int:
+        return -(2**31) <= value < 2**31 and getattr(annotation, "width", 32) in (32, 64)
+    if type(value) is float:
+        return getattr(annotation, "is_integer", False) is not True
+    return type(value).__module__ in ("cutlass.cute.runtime", "cuda.bindings.driver")
 
 
 def _check_the_numbers(part: Described, value: Any) -> None:

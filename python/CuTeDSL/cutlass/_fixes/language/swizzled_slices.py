@@ -28,6 +28,7 @@ _WAY_OUT = (
     "mode. Slice `layout.outer`, and put the swizzle on the tensor's pointer with `cute.recast_ptr`."
 )
 _DYNAMIC = r"\?(\{.*?\})?"
+_has_sliced_a_swizzle = False  # Until then no tensor is marked, and printing the type at each access would be wasted.
 
 
 @wraps(f"{_OPERATIONS}:slice")
@@ -80,13 +81,15 @@ def check_an_mmas_partition(
 
 @wraps(f"{_OPERATIONS}:memref_load")
 def check_a_load(src: Any, *args: Any, original: Original, **options: Any) -> Any:
-    _refuse_a_marked_tensor(str(getattr(src, "type", "")))
+    if _has_sliced_a_swizzle:
+        _refuse_a_marked_tensor(str(getattr(src, "type", "")))
     return original(src, *args, **options)
 
 
 @wraps(f"{_OPERATIONS}:memref_store")
 def check_a_store(dst: Any, *args: Any, original: Original, **options: Any) -> Any:
-    _refuse_a_marked_tensor(str(getattr(dst, "type", "")))
+    if _has_sliced_a_swizzle:
+        _refuse_a_marked_tensor(str(getattr(dst, "type", "")))
     return original(dst, *args, **options)
 
 
@@ -97,11 +100,13 @@ def _refuse_a_marked_tensor(text: str) -> None:
 
 def _check(source: Any, coord: Any, take: Callable[[Any, str], Any], must_keep_a_mode: bool = False) -> None:
     """take: the operation, on the source without its swizzle and at a coordinate in which `_` keeps a mode."""
+    global _has_sliced_a_swizzle
     text = str(getattr(source, "type", ""))
     if is_tensor := not text.startswith(("!cute.layout", "!cute.composed_layout")):
         _refuse_a_marked_tensor(text)
     if not (found := _SWIZZLED.search(text)):
         return
+    _has_sliced_a_swizzle = True
     at = "?" if coord is None else _text_of(coord)
     if re.search(r"[?@x]", found["outer"]) or (must_keep_a_mode and "_" not in at):
         is_safe = not is_tensor

@@ -20,22 +20,20 @@ CHANGES_RESULTS = True
 def note_each_cut(t: Any, *, original: Original, **where: Any) -> Any:
     """Here, since in the IR such a cut looks like an `Int32(...)` that the program wrote."""
     unpacked = original(t, **where)
-    if type(unpacked) is not int and notes.current():
-        _note_cuts_in(unpacked)
+    if type(unpacked) is not int and (numbers := _run_time_numbers_in(unpacked)) and notes.current():
+        for each in filter(_is_a_cut, numbers):
+            notes.add(Note.CUT, each)
         if getattr(getattr(t, "owner", None), "name", "") in ("cute.size", "cute.tuple.product"):
             _note_a_product(t)
     return unpacked
 
 
-def _note_cuts_in(item: Any) -> None:
+def _run_time_numbers_in(item: Any) -> list[Any]:
     if type(item) is tuple:
-        for each in item:
-            if type(each) is not int:
-                _note_cuts_in(each)
-    elif type(item).__name__ == "ScaledBasis":
-        _note_cuts_in(item.value)
-    elif _is_a_cut(value := getattr(item, "value", item)):
-        notes.add(Note.CUT, value)
+        return [number for each in item if type(each) is not int for number in _run_time_numbers_in(each)]
+    if type(item).__name__ == "ScaledBasis":
+        return _run_time_numbers_in(item.value)
+    return [] if item is None or type(item) is int else [getattr(item, "value", item)]
 
 
 def _note_a_product(product: Any) -> None:
