@@ -40,7 +40,7 @@ def start_up(stock, ours, rounds):
 
 
 def compiles(name, options, folder, stock, ours):
-    """The direct level: the least CPU time of each mode. In each round the cold compiles fill the caches for the rest."""
+    """The direct level, in the least CPU time of each mode. In each round the cold compiles fill the caches."""
     row, results = ROWS[name], collections.defaultdict(list)
     target = real_kernels.settings(row.arch) if row.package else {"CUTE_DSL_ARCH": row.arch}
     target |= {"MEASURE_CPU_TIME": 1, "IMPORT_TVM_FFI": 1}

@@ -1,8 +1,11 @@
 """What others have changed in the DSL's modules, classes and tables since those were imported."""
 
 import _thread
+import gc
+import itertools
 import re
 import sys
+from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -29,7 +32,26 @@ class Change(NamedTuple):
     value: Any
 
 
-_namespaces: dict[str, list[Namespace]] = {TRACING: [], ENTRY_POINT: []}
+class _Module:
+    """Its namespaces. To list their values and compare the lists takes half as long as to compare dictionaries."""
+
+    def __init__(self, namespaces: list[Namespace]) -> None:
+        self.namespaces = namespaces
+        self.live = [dictionary_behind(each.live) for each in namespaces]
+        self.with_tables = [each for each in namespaces if each.tables]
+        self.copy_the_values()
+
+    def copy_the_values(self) -> None:
+        self.values = gc.get_referents(*[each.copy for each in self.namespaces])
+
+
+_modules: dict[str, list[_Module]] = {TRACING: [], ENTRY_POINT: []}
+
+
+def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
+    """A class shows its own only through a proxy."""
+    found: dict[str, Any] = members if type(members) is dict else gc.get_referents(members)[0]
+    return found
 
 
 def is_the_dsls(module: str) -> bool:
@@ -39,16 +61,18 @@ def is_the_dsls(module: str) -> bool:
 
 def take_in_the_snapshot() -> None:
     fresh, dsl_snapshot.namespaces[:] = [*dsl_snapshot.namespaces], []
-    modules = {*filter(is_the_dsls, {each.module for each in fresh})}
-    for namespace in fresh:
-        if namespace.module in modules:
-            _watch(namespace)
+    for _, namespaces in itertools.groupby(fresh, lambda each: each.module):
+        _watch([*namespaces])
 
 
-def _watch(namespace: Namespace) -> None:
-    for name in [*filter(_OWN_STATE.fullmatch, namespace.tables)] if namespace.tables else ():
-        del namespace.tables[name]
-    _namespaces[ENTRY_POINT if "tvm_ffi" in namespace.module else TRACING].append(namespace)
+def _watch(namespaces: list[Namespace]) -> None:
+    """Those of one module."""
+    if not namespaces or not is_the_dsls(module := namespaces[0].module):
+        return
+    for tables in [each.tables for each in namespaces if each.tables]:
+        for name in [*filter(_OWN_STATE.fullmatch, tables)]:
+            del tables[name]
+    _modules[ENTRY_POINT if "tvm_ffi" in module else TRACING].append(_Module(namespaces))
 
 
 def _is_a_strangers(value: Any) -> bool:
@@ -75,12 +99,12 @@ def optional_package_of(place: str) -> str | None:
 
 
 def optional_packages() -> set[str]:
-    return {package for each in _namespaces[TRACING] if (package := optional_package_of(each.module))}
+    return {package for each in namespaces() if (package := optional_package_of(each.module))}
 
 
 def namespaces() -> list[Namespace]:
     """Those that `changes` has taken in."""
-    return _namespaces[TRACING]
+    return [each for module in _modules[TRACING] for each in module.namespaces]
 
 
 def is_its_own_state(name: str) -> bool:
@@ -98,23 +122,36 @@ def first_change_since(earlier: list[Change]) -> Change | None:
 def changes(part: str) -> list[Change]:
     take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.
-    for module in dsl_snapshot.modules_not_copied():
-        copied = dsl_snapshot.copy_module(module)
-        for namespace in copied if copied and is_the_dsls(module) else ():
-            _watch(namespace)
-            namespace.copy.update((name, ABSENT) for name, value in namespace.live.items() if _is_a_strangers(value))
-    found = []
-    for _, place, _, live, then, tables in _namespaces[part]:
-        if _is_equal(live, then) and (not tables or _is_equal({name: live[name] for name in tables}, tables)):
-            continue
-        differing = [name for name, value in live.items() if value is not then.get(name, ABSENT)]
-        differing += [name for name, table in tables.items() if not _is_equal(live.get(name), table)]
-        for name in {*differing, *(then.keys() - live.keys())}:
-            value = live.get(name, ABSENT)
-            is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and is_the_dsls(f"{place}.{name}")
-            is_as_before = _is_the_same_property(value, then.get(name))
-            if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
-                then[name] = value  # So that the quick comparison holds next time.
-            elif (place, name) != ("cutlass.cute", "compile"):
-                found.append(Change(place, name, value))
+    for name in dsl_snapshot.modules_not_copied():
+        for each in (copied := dsl_snapshot.copy_module(name)):
+            each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
+        _watch(copied)
+    found: list[Change] = []
+    for module in _modules[part]:
+        if _is_equal(gc.get_referents(*module.live), module.values):
+            for each in module.with_tables:
+                if not _is_equal({name: each.live.get(name) for name in each.tables}, each.tables):
+                    found += _changes_in(each)
+        else:
+            for each in module.namespaces:
+                found += _changes_in(each)
+            module.copy_the_values()
     return sorted(found, key=lambda change: change[:2])
+
+
+def _changes_in(namespace: Namespace) -> Iterator[Change]:
+    _, place, _, live, then, tables = namespace
+    differing = [] if _is_equal(live, then) else [name for name in {**live, **then} if _differs(live, then, name)]
+    differing += [name for name, table in tables.items() if not _is_equal(live.get(name), table)]
+    for name in dict.fromkeys(differing):
+        value = live.get(name, ABSENT)
+        is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and is_the_dsls(f"{place}.{name}")
+        is_as_before = _is_the_same_property(value, then.get(name))
+        if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
+            then[name] = value  # So that the quick comparison holds next time.
+        elif (place, name) != ("cutlass.cute", "compile"):
+            yield Change(place, name, value)
+
+
+def _differs(live: Mapping[str, Any], then: dict[str, Any], name: str) -> bool:
+    return live.get(name, ABSENT) is not then.get(name, ABSENT)

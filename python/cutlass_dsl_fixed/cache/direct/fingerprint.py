@@ -318,5 +318,6 @@ class Fingerprint:
 def _registered_with(base: type) -> tuple[Any, ...]:
     """Or with a subclass of it. Python has no public way to list them."""
     own = filter(None, (each() for each in _abc._get_dump(base)[0]))
-    inherited = (each for subclass in type.__subclasses__(base) for each in _registered_with(subclass))
+    subclasses: list[type] = type.__subclasses__(base)
+    inherited = (each for subclass in subclasses for each in _registered_with(subclass))
     return tuple(sorted({*own, *inherited}, key=repr))

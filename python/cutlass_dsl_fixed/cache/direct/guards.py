@@ -1,6 +1,5 @@
 """A quick check that nothing which a fingerprint has described has changed since."""
 
-import gc
 import operator
 from collections.abc import Iterable, Mapping
 from itertools import repeat
@@ -10,6 +9,7 @@ from typing import Any
 from .. import sources
 from ..dsl_snapshot import deep_copy
 from . import steps, values
+from .as_imported import dictionary_behind
 from .values import ABSENT
 
 
@@ -22,8 +22,7 @@ class _Entries:
         self.values: list[Any] = []
 
     def add(self, members: Mapping[str, Any], names: Iterable[str]) -> None:
-        # A class shows its dictionary only through a proxy.
-        owner = members if type(members) is dict else gc.get_referents(members)[0]
+        owner = dictionary_behind(members)
         for name in names:
             self.owners.append(owner)
             self.names.append(name)
@@ -56,7 +55,7 @@ class Guards:
         self._equal.add(members, names)
 
     def watch_size(self, members: Mapping[str, Any]) -> None:
-        self._sized.append(members if type(members) is dict else gc.get_referents(members)[0])
+        self._sized.append(dictionary_behind(members))
         self._sizes.append(len(members))
 
     def watch_table(self, table: Any) -> None:

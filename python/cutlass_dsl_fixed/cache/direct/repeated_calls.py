@@ -120,7 +120,7 @@ def _learn_the_quick_key(kind: type) -> Callable[[Any], Any] | None:
     package = kind.__module__.partition(".")[0]
     if (kind.__module__, kind.__name__) in values.EXAMPLE_CLASSES:
         _QUICK_KEYS[kind] = values.type_of_an_example
-    elif package == "cuda" and hasattr(kind, "getPtr") or package == "cutlass" and issubclass(kind, Numeric):  # noqa: RUF021
+    elif (package == "cuda" and hasattr(kind, "getPtr")) or (package == "cutlass" and issubclass(kind, Numeric)):
         _QUICK_KEYS[kind] = type
     elif (package, kind.__name__) in (("numpy", "ndarray"), ("torch", "Tensor")):
         _QUICK_KEYS[kind] = _key_of_an_array
@@ -198,8 +198,7 @@ def _guards_of_the_dsl(dsl: Any, used: dict[str, list[str]]) -> Guards:
     for namespace in as_imported.namespaces():
         if (names := used.get(namespace.place)) is not None:
             guards.watch_members_of_the_dsl(namespace.live, names)
-            if namespace.is_a_class:
-                guards.watch_size(namespace.live)
+            guards.watch_size(namespace.live)
             for name in namespace.tables.keys() & names:
                 guards.watch_table(namespace.live.get(name))
     return guards
