@@ -182,7 +182,7 @@ def test_recording_leaves_the_process_as_it_was_and_gives_way_to_a_debugger():
             hooks = builtins.__import__, importlib._bootstrap._find_and_load, warnings.showwarning, sys.gettrace()
             return tools, hooks, sys.stdout, sys.stderr, [*warnings.filters], type(os.environ), type(os)
 
-        text = "@cute.jit\ndef f(out):\n    out[0] = len(os.sep)\n    assert {}\n"
+        text = "@cute.jit\ndef f(out):\n    import math\n    out[0] = len(os.sep)\n    assert {}\n"
         cache_programs.run(text.format(1), "1")
         before = state()
         results = [cache_programs.run(text.format(each)) for each in (True, False)]

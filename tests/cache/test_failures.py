@@ -25,7 +25,7 @@ STEPS = [
     "direct.lookup.Recorder",
     "direct.lookup.Packer",
     "direct.records.search",
-    "direct.reads.of_imports",
+    "direct.reads.of_loading",
     "direct.finished_module.FinishedModule",
     "direct.finished_module.FinishedModule.keep",
     "direct.lazy_module.LazyModule",

@@ -75,6 +75,10 @@ def globals_named_by(code: CodeType) -> list[str]:
     return [*names]
 
 
+def has_an_import(code: CodeType) -> bool:
+    return dis.opmap["IMPORT_NAME"] in code.co_code[::2]
+
+
 def words_of(code: CodeType) -> set[str]:
     """All that could be the name of an attribute."""
     words = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}

@@ -44,6 +44,7 @@ class Recorder:
         self._hooks = contextlib.ExitStack()
         self._watched: list[ModuleType] = []
         self._taken: set[Step] = set()
+        self._hears_imports = False
         self._objects_met = self._functions_met = 0
         self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
         self._started: set[int] = set()  # Ids of code. Any function that has such code counts as having run.
@@ -57,7 +58,6 @@ class Recorder:
     def recording(self) -> Iterator[None]:
         with self._hooks:
             self._hooks.enter_context(reads.of_the_environment(self._on_variable))
-            self._hooks.enter_context(reads.of_imports(self._around_an_import))
             self._hooks.enter_context(reads.of_loading(self._starts.paused))
             self._hooks.enter_context(output.recorded_in(self.events, self._starts))
             self._hooks.enter_context(sources.preprocessing_within(self._around_the_preprocessor))
@@ -229,6 +229,12 @@ class Recorder:
     def _account(self, code: CodeType) -> None:
         self._accounted.update((id(each), each) for each in code_objects.within(code))
 
+    def _hear_imports_from_now_on(self) -> None:
+        """Only once the user's code has one, since the DSL runs thousands of its own."""
+        if not self._hears_imports:
+            self._hears_imports = True
+            self._hooks.enter_context(reads.of_imports(self._around_an_import))
+
     def _note_a_run(self, function: FunctionType) -> None:
         code, scope = sources.original_code(function), function.__globals__
         self._account(code)
@@ -237,6 +243,8 @@ class Recorder:
         # Its code may have started already, with other globals. And the preprocessor looks at all that it names.
         for each in code_objects.within(code):
             self._note_the_names_in(each, scope)
+            if code_objects.has_an_import(each):
+                self._hear_imports_from_now_on()
         texts = (each for each in values.annotations_of(function).values() if type(each) is str)
         for name in steps.IDENTIFIER.findall(" ".join(texts)) if sources.dsl_of(function) else ():
             if name in scope and isinstance(scope[name], ModuleType):
