@@ -11,7 +11,10 @@ pytestmark = pytest.mark.full
 # With what the header must say: strict checks hold a call to the sizes that the library itself ties, and to no others.
 LIBRARIES = {
     "quack": ["mO.dynamic_shapes[0] must be equal to mX.dynamic_shapes[0]"] * 2,
-    "flash_attn": [],
+    "flash_attn": [
+        "mdQ.dynamic_shapes[0] must be equal to mdQaccum.dynamic_shapes[0]",
+        "mdQ.dynamic_shapes[2] must be equal to mdQaccum.dynamic_shapes[1]",
+    ],
     "flashinfer": ["mX.dynamic_shapes[0] must be equal to mY.dynamic_shapes[0]"],
 }
 
