@@ -69,6 +69,7 @@ def compiles(name, options, folder, stock, ours):
 
 def repeated_calls(options, folder, stock, ours):
     variables = {"CUTE_DSL_ARCH": "sm_90a", "CUTE_DSL_CACHE_DIR": folder / "calls", "CUTLASS_DSL_FIXED_CACHE": "direct"}
+    variables["MEASURE_CPU_TIME"] = 1
     calls = (lambda python=python: workload(python, "call", **variables)["call"] for python in (stock, ours))
     compare_the_fastest("a repeated call", *in_turns(options.rounds, *calls), "us", 1e6)
 
