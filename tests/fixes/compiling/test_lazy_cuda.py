@@ -3,6 +3,7 @@ from unittest import mock
 from cuda.bindings import driver
 
 from fixes_support import compile_store
+from harness import RELEASE
 
 
 def scenario():
@@ -15,4 +16,5 @@ def scenario():
 
 
 def test_the_result_is_callable_and_cuda_is_untouched(fault):
-    fault(scenario, cured={"initialised": False, "callable": True}, symptom={"initialised": True, "callable": False})
+    symptom = {"initialised": RELEASE > "4.6.1", "callable": False}  # Earlier ones have done it on import.
+    fault(scenario, cured={"initialised": False, "callable": True}, symptom=symptom)

@@ -73,7 +73,7 @@ def partition_for_a_copy():
 
 
 def partition_for_an_mma():
-    return _traced(lambda n: _mma(n).partition_A(_tensor((16, 16, 3), (16, 1, 256))))
+    return _traced(lambda n: _mma(n).partition_A(_tensor((16, 96), (1, 16))))
 
 
 def load_through_a_failed_slice():
