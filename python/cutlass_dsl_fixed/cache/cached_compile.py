@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..dsl.compilation import Compilation
+from ..util.overrides import AttributeOverride
 from . import CacheVerifyError, descriptions, host_code, log, on_miss, pass_results, settings, sources, totals
 from .entries import Entries
 from .failures import warn_if_asked_for
+from .finished_module import FinishedModule
 from .folders import Folders
 from .key import TracedKey, digest_of, dsl_objects
 from .modules import fill, is_tvm_ffi_hook, restore
@@ -20,7 +22,6 @@ from .passes import also_in
 from .store import Description
 
 if TYPE_CHECKING:
-    from .direct.finished_module import FinishedModule
     from .direct.lazy_module import LazyModule
     from .direct.lookup import Lookup
 
@@ -132,16 +133,16 @@ class CachedCompile:
         """After a direct hit, the module as it is once the DSL has added its TVM-FFI entry point, and we our part."""
         self._finished = stored = None
         hook = compiler._post_compile_hook
-        if self.request.level in settings.DIRECT_LEVELS and (hook is None or is_tvm_ffi_hook(hook)):
+        if self.entries.folders and (is_tvm_ffi_hook(hook) or (hook is None and self.direct)):
             with self.entries.may_fail():
-                from .direct import finished_module, lazy_module
-
-                self._finished = finished_module.FinishedModule(self.request, self.entries, hook)
+                self._finished = FinishedModule(self.request, self.entries, hook)
                 self._note(self._finished.why_not_stored)
                 stored = self._finished.stored(self.key) if self.stored_module and self.key else None
-                fingerprint = self.direct and self.direct.fingerprint
-                if stored and fingerprint and lazy_module.can_wait(stored, fingerprint.patches):
-                    self._lazy = lazy_module.LazyModule(module, stored)
+                if stored and self.direct and self.direct.fingerprint:
+                    from .direct import lazy_module
+
+                    if lazy_module.can_wait(stored, self.direct.fingerprint.patches):
+                        self._lazy = lazy_module.LazyModule(module, stored)
         if not (self._lazy or (stored and restore(module, stored))):
             return False
         self.stored_module = None
@@ -168,7 +169,23 @@ class CachedCompile:
                 self._before_the_compiler_runs(found.reason)
                 self._take(cached.run(passes, found))
 
-        return pass_results.around_the_passes(compiler, run)
+        def finish(module: Any) -> None:
+            if not self._load_the_entry_point(module):
+                compiler._post_compile_hook(module)
+
+        view = pass_results.around_the_passes(compiler, run)
+        return (
+            AttributeOverride(view, _post_compile_hook=finish) if is_tvm_ffi_hook(compiler._post_compile_hook) else view
+        )
+
+    def _load_the_entry_point(self, module: Any) -> bool:
+        """After a traced hit. `verify` makes it anew, to compare."""
+        if self._finished and self.key and self.outcome is Outcome.HIT and self.request.level != settings.VERIFY:
+            with self.entries.may_fail():
+                if restore(module, self._finished.stored(self.key)):
+                    self._finished = None
+                    return True
+        return False
 
     def _describe(self) -> Description:
         arguments = "..."

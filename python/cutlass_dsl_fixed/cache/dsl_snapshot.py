@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 # Modules that act after the passes, on the live result. PyIR always traces. Each dialect repeats its generated parts.
-_NO_INPUT = re.compile(r"\.(export|jax|_fixes|cache_helpers|logger)\b|jit_executor|_args_spec_converter|pyir|_gen$")
+_NO_INPUT = re.compile(r"\.(export|jax|_fixes|cache_helpers|logger)\b|jit_executor|tvm_ffi|pyir|_gen$")
 _TABLES = {dict, list, set}
 # Python's own tables, which are large or change by themselves.
 _NOT_COPIED = {"__builtins__", "__all__", "__path__", "__annotations__", "__dataclass_fields__"}

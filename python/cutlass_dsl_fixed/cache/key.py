@@ -15,7 +15,7 @@ from .. import __version__
 from ..dsl import host_ir
 from ..install.installation import Installation, flavour_of, loaded_compiler
 from ..install.records import recorded_files
-from . import option_files
+from . import option_files, preprocessor_snapshot
 
 # The variables that the native compiler reads, and their families. It holds its own ptxas and libdevice, so the
 # path of a toolkit changes nothing.
@@ -119,6 +119,18 @@ def compiler_digest() -> bytes:
     recorded = recorded_files(Installation.imported(), f"nvidia-cutlass-dsl-libs-cu{flavour_of(path)}").get(path)
     # The wheel's digest spares reading 190 MB.
     return recorded.sha256 if recorded and recorded.looks_untouched(os.stat(path)) else file_digest(path)
+
+
+@functools.cache
+def digest_of_the_code(*modules: Any) -> str | None:
+    """None if a file has been replaced since the import, as by an upgrade, so that it is not the code that runs."""
+    digests = [*map(_digest_of_a_module, modules)]
+    return digest_of(digests) if all(digests) else None
+
+
+@functools.cache
+def _digest_of_a_module(module: Any) -> bytes:
+    return file_digest(module.__file__) if os.stat(module.__file__).st_mtime <= preprocessor_snapshot.taken_at else b""
 
 
 def file_digest(path: str) -> bytes:

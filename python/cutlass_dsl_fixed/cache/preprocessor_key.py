@@ -4,7 +4,6 @@ import functools
 import importlib.util
 import inspect
 import linecache
-import os
 import sys
 from types import FunctionType
 from typing import Any
@@ -13,7 +12,7 @@ from .. import __version__
 from ..dsl import rewriting, source_code
 from ..overlay.hook import current_plan
 from . import preprocessor_snapshot
-from .key import digest_of, file_digest, release
+from .key import digest_of, digest_of_the_code, release
 
 # Modules whose patches to the preprocessor are known to depend on nothing but their own text.
 _PURE_PATCHES = ("quack.dsl.mixed_constexpr_if",)
@@ -26,7 +25,7 @@ def key_of(preprocessor: Any, function: Any) -> str | None:
         return None
     fixes = [fix.module for fix in plan.in_effect()]
     joining = sys.modules["cutlass._fixes.compile"]
-    tools = _digest_of_the_code(sys.modules[rewriting.PREPROCESSOR], rewriting, source_code, joining, *fixes)
+    tools = digest_of_the_code(sys.modules[rewriting.PREPROCESSOR], rewriting, source_code, joining, *fixes)
     file, code = inspect.getsourcefile(function), function.__code__
     if not (tools and file):
         return None
@@ -48,7 +47,7 @@ def _patches(preprocessor: Any) -> list[tuple[str, str, str]] | None:
     found = []
     for name, value in preprocessor_snapshot.changes():
         module = value.__globals__.get("__name__") if type(value) is FunctionType else None
-        if module not in _PURE_PATCHES or not (text := _digest_of_the_code(sys.modules[module])):
+        if module not in _PURE_PATCHES or not (text := digest_of_the_code(sys.modules[module])):
             return None
         # What it calls in turn must be the function that it replaced, and not a third library's.
         inner = [cell.cell_contents for cell in value.__closure__ or ()]
@@ -56,15 +55,6 @@ def _patches(preprocessor: Any) -> list[tuple[str, str, str]] | None:
             return None
         found.append((name, value.__code__.co_name, text))
     return found
-
-
-@functools.cache
-def _digest_of_the_code(*modules: Any) -> str | None:
-    """None if a file has been replaced since the import, as by an upgrade, so that it is not the code that runs."""
-    files = [module.__file__ for module in modules]
-    if any(os.stat(file).st_mtime > preprocessor_snapshot.taken_at for file in files):
-        return None
-    return digest_of(map(file_digest, files))
 
 
 @functools.lru_cache(maxsize=16)

@@ -15,7 +15,6 @@ from . import origins
 from .values import ABSENT
 
 OPTIONAL_PACKAGE = re.compile(r"cutlass\.experimental\.(\w+)")
-TRACING, ENTRY_POINT = "tracing", "entry point"
 
 # The DSL's own memos and the state of a trace, the adapters, which the key takes apart, and what Python adds.
 _OWN_STATE = re.compile(
@@ -45,7 +44,7 @@ class _Module:
         self.values = gc.get_referents(*[each.copy for each in self.namespaces])
 
 
-_modules: dict[str, list[_Module]] = {TRACING: [], ENTRY_POINT: []}
+_modules: list[_Module] = []
 
 
 def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,12 +66,12 @@ def take_in_the_snapshot() -> None:
 
 def _watch(namespaces: list[Namespace]) -> None:
     """Those of one module."""
-    if not namespaces or not is_the_dsls(module := namespaces[0].module):
+    if not namespaces or not is_the_dsls(namespaces[0].module):
         return
     for tables in [each.tables for each in namespaces if each.tables]:
         for name in [*filter(_OWN_STATE.fullmatch, tables)]:
             del tables[name]
-    _modules[ENTRY_POINT if "tvm_ffi" in module else TRACING].append(_Module(namespaces))
+    _modules.append(_Module(namespaces))
 
 
 def _is_a_strangers(value: Any) -> bool:
@@ -104,7 +103,7 @@ def optional_packages() -> set[str]:
 
 def namespaces() -> list[Namespace]:
     """Those that `changes` has taken in."""
-    return [each for module in _modules[TRACING] for each in module.namespaces]
+    return [each for module in _modules for each in module.namespaces]
 
 
 def is_its_own_state(name: str) -> bool:
@@ -115,11 +114,11 @@ def first_change_since(earlier: list[Change]) -> Change | None:
     def identities(found: list[Change]) -> dict[tuple[str, str, int], Change]:
         return {(each.place, each.name, id(each.value)): each for each in found}
 
-    then, now = identities(earlier), identities(changes(TRACING))
+    then, now = identities(earlier), identities(changes())
     return next((change for key, change in (then | now).items() if key not in then or key not in now), None)
 
 
-def changes(part: str) -> list[Change]:
+def changes() -> list[Change]:
     take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.
     for name in dsl_snapshot.modules_not_copied():
@@ -127,7 +126,7 @@ def changes(part: str) -> list[Change]:
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)
     found: list[Change] = []
-    for module in _modules[part]:
+    for module in _modules:
         if _is_equal(gc.get_referents(*module.live), module.values):
             for each in module.with_tables:
                 if not _is_equal({name: each.live.get(name) for name in each.tables}, each.tables):

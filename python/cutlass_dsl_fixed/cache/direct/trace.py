@@ -75,7 +75,7 @@ class Trace(NamedTuple):
     def described(self, fingerprint: Fingerprint, keywords: dict[str, Any], *, is_a_call: bool) -> Described:
         """fingerprint: a new one."""
         pipeline = in_one_spelling(self.dsl._get_pipeline(keywords.get("pipeline")))
-        with_places, changes = checks_launches() or keeps_places(pipeline), as_imported.changes(as_imported.TRACING)
+        with_places, changes = checks_launches() or keeps_places(pipeline), as_imported.changes()
         part, fingerprint.patches = fingerprint.begin, changes
         part("Python, the DSL or this package", installed.digest().hex(), sys.hexversion >> 16, sys.flags.optimize)
         part("the arch", self.arch)

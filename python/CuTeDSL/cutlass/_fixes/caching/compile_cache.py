@@ -273,7 +273,7 @@ def _load_the_direct_level() -> None:
     with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
         if _is_direct():
             from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
-            from cutlass_dsl_fixed.cache.direct import finished_module, lazy_module, repeated_calls  # noqa: F401
+            from cutlass_dsl_fixed.cache.direct import lazy_module, repeated_calls  # noqa: F401
             from cutlass_dsl_fixed.cache.direct.as_imported import take_in_the_snapshot
             from cutlass_dsl_fixed.cache.direct.installed import digest
 

@@ -26,12 +26,14 @@ _ROUTINES = {
 @step(targets.RUN_PASSES)
 def add_half_cast_routines(module: Any) -> None:
     functions = host_ir.functions(module)
+    if any(name.startswith(_PREFIX) for name in functions):
+        return
     # TVM-FFI's entry point is long, and converts only to types that the function that it calls has too.
     own = (each for name, each in functions.items() if not name.startswith("__tvm_ffi_"))
     text = "".join(each.get_asm(use_local_scope=True, assume_verified=True) for each in own)
     used = set(re.findall(r"(?:\b|(?<=\dx))b?f16\b", " ".join(word for word in text.split() if "f16" in word)))
     routines = {name: types for name, types in _ROUTINES.items() if used.intersection(types)}
-    if routines and not any(name.startswith(_PREFIX) for name in functions):
+    if routines:
         host_ir.append(module, _source(routines))
 
 
