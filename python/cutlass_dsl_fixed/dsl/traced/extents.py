@@ -1,5 +1,6 @@
 """Undoing the cut of a 64-bit extent where the program widens it, and checking it where the program does not."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 
 from . import guards, notes
@@ -15,15 +16,22 @@ _READ_AN_EXTENT = ("cute.get_shape", "cute.size", "cute.cosize")
 
 
 def restore_or_check(program: Program) -> None:
-    for cut in dict.fromkeys(program.noted(Note.CUT)):
-        whole = program.operand(cut.owner, 0)
-        _restore_widenings(program, cut, whole)
-        _check(program, effects_of(program, cut), whole)
-    for product in dict.fromkeys(program.noted(Note.PRODUCT)):
-        if any(effects := effects_of(program, product)):
-            with in_64_bits(program, product) as whole:
+    checks = []
+    with contextlib.ExitStack() as true_products:
+        for cut in dict.fromkeys(program.noted(Note.CUT)):
+            whole = program.operand(cut.owner, 0)
+            _restore_widenings(program, cut, whole)
+            checks.append((effects_of(program, cut), whole))
+        for product in dict.fromkeys(program.noted(Note.PRODUCT)):
+            if any(effects := effects_of(program, product)):
+                whole = true_products.enter_context(in_64_bits(program, product))
                 restored = sum(_restore_widenings(program, each, whole) for each in _scalars_of(program, product))
-                _check(program, effects_of(program, product) if restored else effects, whole)
+                checks.append((effects_of(program, product) if restored else effects, whole))
+        # Only now, since it remembers values, and those above erase some.
+        guard = guards.Guards(program)
+        for effects, whole in checks:
+            for users, largest in zip(effects, (2**31 - 1, 2**32 - 1), strict=True):
+                guard.refuse([whole], users, _is_outside(whole, largest), DOES_NOT_FIT)
 
 
 def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
@@ -33,11 +41,6 @@ def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
             yield program.result(user)
         elif user.name == "cute.get_leaves":
             yield from _scalars_of(program, program.result(user))
-
-
-def _check(program: Program, effects: tuple[list[Operation], list[Operation]], whole: Value) -> None:
-    for users, largest in zip(effects, (2**31 - 1, 2**32 - 1), strict=True):
-        guards.refuse(program, [whole], users, _is_outside(whole, largest), DOES_NOT_FIT)
 
 
 def _is_outside(whole: Value, largest: int) -> guards.Condition:

@@ -23,9 +23,9 @@ class _NotKnownThere(Exception):
 class _Copier:
     """Computes values of a function, or of a kernel that it launches, at an earlier place in the host code."""
 
-    def __init__(self, program: Program, place: Operation, added: dict[Any, Operation]) -> None:
-        """`added` has the operations that stand before `place` for this purpose, so that none is made twice."""
-        self._program, self._place, self._added = program, place, added
+    def __init__(self, program: Program, place: Operation) -> None:
+        self._program, self._place = program, place
+        self._added: dict[Any, Operation] = {}  # What stands before `place` for this purpose, so none is made twice.
         self.builder = Builder.before(place)
         self._copies: dict[tuple[Value, bool], Value] = {}
 
@@ -109,41 +109,54 @@ class _Copier:
         return bool(notes.kind_of(operation)) or (dialect == "cute" and not ("load" in name or "alloc" in name))
 
 
-def refuse(program: Program, values: list[Value], users: list[Operation], condition: Condition, status: int) -> None:
-    """Return `status` if `condition`, which reads `values`, holds and one of `users` could run.
+class Guards:
+    """Those of one program, which share what they compute. No operation may be erased meanwhile."""
 
-    The check stands at the start of the host function where its inputs are known there, and else before the user or
-    its launch. Values that only a kernel can compute go unchecked.
-    """
-    by_site: list[tuple[Operation, list[Operation]]] = []
-    for user in users:
-        for site in program.launches_of(enclosing_function(user)) or [user]:
-            group = next((known for each, known in by_site if each == site), None)
-            by_site.append((site, [user])) if group is None else group.append(user)
-    is_covered = False  # By a check at the start that depends on no branch.
-    for site, group in by_site:
-        function = enclosing_function(site)
-        if is_covered or not _returns_a_status(function):
-            continue
-        start = _Copier(program, *program.start_of(function))
-        host_branches = _branches_round(program, site)
-        needed = [*values, *(flag for flag, _ in host_branches)]
-        copier = start if all(start.try_copy(each) is not None for each in needed) else _Copier(program, site, {})
-        if any(copier.try_copy(each) is None for each in values):
-            continue
-        builder = copier.builder
-        reached = _any_reached(copier, [_branches_round(program, user) for user in group])
-        required = [
-            *([] if reached is None else [reached]),
-            *(_taken(copier, host_branches) if copier is start else ()),
-        ]
-        is_refused = condition(builder, copier.copy)
-        for flag in required:
-            is_refused = builder.arith("andi", is_refused, flag)
-        integer = ir.IntegerType.get_signless(32)
-        code = builder.arith("select", is_refused, builder.constant(status, integer), builder.constant(0, integer))
-        builder.operation("cuda.return_if_error", [], code)
-        is_covered = copier is start and not required
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._starts: dict[Operation, _Copier] = {}
+
+    def _start_of(self, function: Operation) -> _Copier:
+        if function not in self._starts:
+            self._starts[function] = _Copier(self._program, self._program.start_of(function))
+        return self._starts[function]
+
+    def refuse(self, values: list[Value], users: list[Operation], condition: Condition, status: int) -> None:
+        """Return `status` if `condition`, which reads `values`, holds and one of `users` could run.
+
+        The check stands at the start of the host function where its inputs are known there, and else before the user or
+        its launch. Values that only a kernel can compute go unchecked.
+        """
+        program = self._program
+        by_site: list[tuple[Operation, list[Operation]]] = []
+        for user in users:
+            for site in program.launches_of(enclosing_function(user)) or [user]:
+                group = next((known for each, known in by_site if each == site), None)
+                by_site.append((site, [user])) if group is None else group.append(user)
+        is_covered = False  # By a check at the start that depends on no branch.
+        for site, group in by_site:
+            function = enclosing_function(site)
+            if is_covered or not _returns_a_status(function):
+                continue
+            start = self._start_of(function)
+            host_branches = _branches_round(program, site)
+            needed = [*values, *(flag for flag, _ in host_branches)]
+            copier = start if all(start.try_copy(each) is not None for each in needed) else _Copier(program, site)
+            if any(copier.try_copy(each) is None for each in values):
+                continue
+            builder = copier.builder
+            reached = _any_reached(copier, [_branches_round(program, user) for user in group])
+            required = [
+                *([] if reached is None else [reached]),
+                *(_taken(copier, host_branches) if copier is start else ()),
+            ]
+            is_refused = condition(builder, copier.copy)
+            for flag in required:
+                is_refused = builder.arith("andi", is_refused, flag)
+            integer = ir.IntegerType.get_signless(32)
+            code = builder.arith("select", is_refused, builder.constant(status, integer), builder.constant(0, integer))
+            builder.operation("cuda.return_if_error", [], code)
+            is_covered = copier is start and not required
 
 
 def _returns_a_status(function: Operation) -> bool:

@@ -24,7 +24,7 @@ class Program:
         self.fragments: list[Operation] = []
         self._kernels: dict[str, Operation] = {}
         self._launches: dict[str, list[Operation]] = defaultdict(list)
-        self._starts: dict[Operation, tuple[Operation, dict[Any, Operation]]] = {}
+        self._starts: dict[Operation, Operation] = {}
         self._scratch = ir.Module.create(module.operation.location)
         module.operation.walk(self._index)
 
@@ -37,7 +37,7 @@ class Program:
             yield program
             for kind in list(program.notes):
                 program.remove_notes(kind)
-            for bookmark, _ in program._starts.values():
+            for bookmark in program._starts.values():
                 bookmark.erase()
 
     def _index(self, operation: Operation) -> Any:
@@ -83,11 +83,11 @@ class Program:
     def noted(self, kind: Note) -> list[Value]:
         return [self.operand(note, 0) for note in self.notes.get(kind, ())]
 
-    def start_of(self, function: Operation) -> tuple[Operation, dict[Any, Operation]]:
-        """A bookmark ahead of the function's own code, and a table for the operations that passes put before it."""
+    def start_of(self, function: Operation) -> Operation:
+        """A bookmark ahead of the function's own code, before which passes put theirs."""
         if function not in self._starts:
             with ir.InsertionPoint.at_block_begin(function.regions[0].blocks[0]), function.location:
-                self._starts[function] = place_a_bookmark(), {}
+                self._starts[function] = place_a_bookmark()
         return self._starts[function]
 
     def function_named(self, name: str) -> Operation:
