@@ -8,7 +8,7 @@ from harness import fresh
 
 def scenario():
     def state():
-        return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
+        return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count() > 1000
 
     before, midway = state(), []
     gc.callbacks.append(

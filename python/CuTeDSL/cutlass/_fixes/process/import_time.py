@@ -9,6 +9,9 @@ from types import ModuleType
 
 from cutlass_dsl_fixed.overlay import on_import
 
+# Python 3.12 keeps some 400 immortal objects frozen, and freezes them again itself. A program's freeze takes thousands.
+_FROZEN_BY_PYTHON = 1000
+
 
 @on_import("cutlass")
 def pause_the_collector(package: ModuleType) -> Iterator[None]:
@@ -21,7 +24,7 @@ def pause_the_collector(package: ModuleType) -> Iterator[None]:
         yield
     finally:
         # This files the new objects as old without a look at them. It would also thaw what is frozen.
-        if not gc.get_freeze_count():
+        if gc.get_freeze_count() <= _FROZEN_BY_PYTHON:
             gc.freeze()
             gc.unfreeze()
         gc.enable()
