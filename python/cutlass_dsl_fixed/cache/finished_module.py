@@ -17,6 +17,7 @@ from .modules import is_bytecode
 from .outcomes import Request
 
 _AS_THE_PASSES_LEFT_IT = b"="
+_PLAIN = frozenset({type(None), bool, int, float, str})
 _BUILDER = ("spec", "mlir_builder", "tvm_ffi_builder", "call_provider")
 _MAKERS = (*(f"cutlass.base_dsl.tvm_ffi_builder.{name}" for name in _BUILDER), "cutlass.cutlass_dsl.tvm_ffi_provider")
 
@@ -56,23 +57,26 @@ class FinishedModule:
 
 def _as_data(value: Any, numbers: dict[int, int]) -> Any:
     """The DSL's description of the parameters. An object that it holds twice ties two sizes, so each gets a number."""
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        items = (*value, *value.values()) if kind is dict else value
+        return [each if type(each) in _PLAIN else _as_data(each, numbers) for each in items]
+    if kind.__module__ in _MAKERS:
+        if id(value) in numbers:
+            return (numbers[id(value)],)
+        numbers[id(value)] = len(numbers)
+        return kind.__qualname__, _as_data(vars(value), numbers)
+    if issubclass(kind, (str, enum.Enum)):  # TVM-FFI's dtypes are texts.
+        return (repr(value),)
     from cutlass._mlir import ir
 
-    kind = type(value)
-    if value is None or isinstance(value, int | float | str | enum.Enum | ir.Type | ir.Attribute):
-        return repr(value)
-    if kind in (list, tuple, dict):
-        return [_as_data(each, numbers) for each in (value.items() if kind is dict else value)]
+    if issubclass(kind, (ir.Type, ir.Attribute)):
+        return (str(value),)
     if kind is FunctionType and not value.__closure__ and _is_the_dsls(value):
         return value.__qualname__
     if type(kind).__name__ == "DSLSingletonMeta":  # The hook asks it only whether launches are checked.
         return kind.__qualname__
-    if kind.__module__ not in _MAKERS:
-        raise NoKeyError(f"its parameters hold a {kind.__qualname__}")
-    if id(value) in numbers:
-        return numbers[id(value)]
-    numbers[id(value)] = len(numbers)
-    return kind.__qualname__, _as_data(vars(value), numbers)
+    raise NoKeyError(f"its parameters hold a {kind.__qualname__}")
 
 
 def _digest_of_its_makers(has_an_entry_point: bool) -> str:
