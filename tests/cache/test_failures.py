@@ -26,8 +26,9 @@ STEPS = [
     "direct.lookup.Packer",
     "direct.records.search",
     "direct.reads.of_loading",
-    "direct.finished_module.FinishedModule",
-    "direct.finished_module.FinishedModule.keep",
+    "cached_compile.FinishedModule",
+    "finished_module.FinishedModule.keep",
+    "finished_module.FinishedModule.stored",
     "direct.lazy_module.LazyModule",
 ]
 
