@@ -150,9 +150,10 @@ class Compiled:
     def _as_the_code_reads(self, given: Given) -> tuple[list[Any], list[Any]]:
         """The shape and the stride, with the dynamic numbers taken from the given tensor's descriptor."""
         (written, numbers), read = given.descriptor(), _format(self._shape, self._stride)
-        descriptor = written.pack(*numbers)
-        descriptor += bytes(-len(descriptor) % 8)
-        found = iter(read.unpack_from(descriptor + b"\x80" * read.size))  # No tensor has what lies beyond its end.
+        # Its padding, and what lies beyond its end, may hold anything. No tensor has the numbers that stand for it.
+        pairs = zip(written.pack(*numbers), written.pack(*[-1] * len(numbers)), strict=True)
+        descriptor = bytes(byte if is_written else 0x80 for byte, is_written in pairs)
+        found = iter(read.unpack_from(descriptor + b"\x80" * read.size))
         shape = [next(found) if type(mode) is list else mode for mode in self._shape]
         return shape, [next(found) if type(mode) is list else mode for mode in self._stride]
 

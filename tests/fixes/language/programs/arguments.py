@@ -101,7 +101,7 @@ class Tensors(Case):
         self.gives(3, dynamic(numbers(3, 1), 1))
         self.gives(3, dynamic(strided((1, 3), (0, 1))))
         self.gives(0, dynamic(numbers(0, 3, dtype=np.float32), 1))
-        self.gives(15, dynamic(numbers(2, 3), use_32bit_stride=True))  # The padding after the stride is zero.
+        self.refuses("`t`.*widths", dynamic(numbers(2, 3), use_32bit_stride=True))  # Its padding may hold anything.
 
     def test_the_widths_of_dynamic_numbers(self):
         self.compile(total, dynamic(numbers(2, 2, 2)))
