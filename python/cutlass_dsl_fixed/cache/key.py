@@ -15,6 +15,7 @@ from .. import __version__
 from ..dsl import host_ir
 from ..install.installation import Installation, flavour_of, loaded_compiler
 from ..install.records import recorded_files
+from ..util.file_digests import file_digest
 from . import option_files, preprocessor_snapshot
 
 # The variables that the native compiler reads, and their families. It holds its own ptxas and libdevice, so the
@@ -131,14 +132,6 @@ def digest_of_the_code(*modules: Any) -> str | None:
 @functools.cache
 def _digest_of_a_module(module: Any) -> bytes:
     return file_digest(module.__file__) if os.stat(module.__file__).st_mtime <= preprocessor_snapshot.taken_at else b""
-
-
-def file_digest(path: str) -> bytes:
-    digest = hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:
-        while block := file.read(2**18):
-            digest.update(block)
-    return digest.digest()
 
 
 def digest_of(parts: Iterable[bytes]) -> str:

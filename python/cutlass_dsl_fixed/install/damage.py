@@ -1,11 +1,11 @@
 """How an install differs from what its wheels say, and the one command that repairs it."""
 
-import hashlib
 import os
 import stat
 import sys
 from typing import NamedTuple
 
+from ..util.file_digests import file_digest
 from . import installer
 from .distributions import Distribution, distributions_in
 from .installation import DSL, Installation
@@ -91,7 +91,7 @@ def _fault_of(path: str, recorded: RecordedFile, by_digest: bool) -> str | None:
             return "is not a file"
         if status.st_size != recorded.size:
             return f"has {status.st_size} bytes and should have {recorded.size}"
-        if by_digest and _digest_of(path) != recorded.sha256:
+        if by_digest and file_digest(path) != recorded.sha256:
             return "has other contents than the wheel's"
     except FileNotFoundError:
         is_compiled = path.endswith(".py") and os.path.isfile(f"{path}c")  # An install without sources.
@@ -99,14 +99,6 @@ def _fault_of(path: str, recorded: RecordedFile, by_digest: bool) -> str | None:
     except OSError as error:
         return f"cannot be read ({error.strerror})"
     return None
-
-
-def _digest_of(path: str) -> bytes:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.digest()
 
 
 def _has_other_names(path: str) -> bool:

@@ -9,7 +9,8 @@ from ...install.installation import Installation, flavour_of, loaded_compiler
 from ...install.records import RecordedFile, recorded_files
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
-from ..key import compiler_digest, digest_of, file_digest
+from ...util.file_digests import file_digest
+from ..key import compiler_digest, digest_of
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 

@@ -11,8 +11,8 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
+from ...util.file_digests import file_digest
 from .. import sources
-from ..key import file_digest
 from . import NotFingerprintable, as_imported, code_objects, memos, origins, values
 from .fingerprint import Fingerprint
 from .values import ABSENT

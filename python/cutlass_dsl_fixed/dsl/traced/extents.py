@@ -27,7 +27,7 @@ def restore_or_check(program: Program) -> None:
                 whole = true_products.enter_context(in_64_bits(program, product))
                 restored = sum(_restore_widenings(program, each, whole) for each in _scalars_of(program, product))
                 checks.append((effects_of(program, product) if restored else effects, whole))
-        # Only now, since it remembers values, and those above erase some.
+        # The checks come last: `Guards` remembers values, and restoring a widening erases one.
         guard = guards.Guards(program)
         for effects, whole in checks:
             for users, largest in zip(effects, (2**31 - 1, 2**32 - 1), strict=True):

@@ -5,7 +5,6 @@ The DSL writes the files in place, one before the other is built. With this fix,
 leaves them as they were.
 """
 
-import ctypes
 import functools
 import os
 import shutil
@@ -16,6 +15,7 @@ from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.dsl.exports import Export
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.util.memory_files import memory_file
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 from cutlass_dsl_fixed.util.whole_files import replacing
 
@@ -78,8 +78,7 @@ def raise_on_a_full_temp_folder(export: Export) -> Iterator[None]:
 
 
 def _dump_through_memory(engine: Any, module: Any, path: str, *args: Any, **kwargs: Any) -> None:
-    # Python builds for old systems, such as conda's, have no os.memfd_create.
-    with open(ctypes.CDLL(None).memfd_create(b"object", 1), "rb") as memory:  # 1 is MFD_CLOEXEC.
+    with memory_file("object") as memory:
         engine.dump_object_file_pic(module, f"/proc/self/fd/{memory.fileno()}", *args, **kwargs)
         try:
             with open(path, "wb") as file:

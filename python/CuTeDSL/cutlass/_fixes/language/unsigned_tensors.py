@@ -28,7 +28,7 @@ def _note(view: Any, dtype: Any) -> Any:
 @wraps("cutlass.cute.core:_Pointer.__init__")
 def note_an_unsigned_view(self: Any, value: Any, dtype: Any = None, *, original: Original, **where: Any) -> None:
     original(self, value, dtype, **where)
-    if getattr(dtype, "signed", None) is False:
+    if dtype is not None:
         _note(self, dtype)
 
 
