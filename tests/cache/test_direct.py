@@ -268,6 +268,64 @@ def test_a_direct_hit_behaves_as_a_traced_compile():
     assert [line.split()[::3] for line in Path("2.log").read_text().splitlines()] == [["direct"]] * 4
 
 
+@pytest.mark.parametrize("options", ["", "--enable-tvm-ffi"])
+def test_a_compile_in_the_context_of_earlier_hits_is_as_in_a_new_one(options):
+    def scenario(options, sizes):
+        import contextlib
+        import io
+
+        from cutlass._mlir import ir
+
+        import kernels as k
+
+        @k.cute.jit
+        def store(out: k.cute.Tensor, n: k.cutlass.Constexpr):
+            out[0] = n
+
+        def look(_dsl, module, _name):
+            contexts.append(module.context)
+
+        contexts, tensor = [], k.make_fake_tensor(k.cutlass.Int32, (4,), (1,))
+        first, second, last = (k.cute.compile(store, tensor, each, options=options) for each in sizes)
+        # A hook makes it trace, so that it ends the life of the context.
+        for _ in range(2):
+            k.cute.compile(store, tensor, sizes[0], options=options)
+            hooked = k.cute.compile(store, tensor, 9, options=options, trace_finalize_hooks=look)
+        with contextlib.redirect_stdout(io.StringIO()) as printed, contexts[0]:
+            ir.Location.unknown().emit_error("once")
+        texts = [each.ir_module.operation.get_asm() for each in (first, second, last, hooked)]
+        were_passed_on = [hasattr(each, "_struct_names_of_this_compile") for each in contexts]
+        return texts, printed.getvalue().count("once"), contexts[0] is contexts[1], were_passed_on
+
+    def run(level, sizes):
+        variables = {"CUTLASS_DSL_FIXED_CACHE": level, "CUTLASS_DSL_FIXED_CACHE_LOG": f"{sizes[-1]}{level}.log"}
+        return fresh(scenario, options, sizes, CUTE_DSL_ARCH="sm_90a", **variables).value
+
+    run("direct", (1, 2, 2))
+    off, mixed, warm = run("0", (1, 2, 3)), run("direct", (1, 2, 3)), run("direct", (1, 2, 3))
+    assert off[:3] == mixed[:3] == warm[:3]
+    assert (off[3], mixed[3]) == ([False, False], [True, True])
+    lines = Path("3direct.log").read_text().splitlines()
+    assert [line.split()[0] for line in lines[:3]] == ["direct", "direct", "miss"]
+    assert [line.split()[::3] for line in lines[7:10]] == [["direct"]] * 3  # With nothing made anew.
+
+
+def test_a_named_struct_among_the_arguments_does_not_reach_the_next_compile():
+    text = (
+        "from cutlass._mlir.dialects import llvm\n"
+        "class Named:\n"
+        "    def __get_mlir_types__(self):\n"
+        "        struct = llvm.StructType.get_identified('mine')\n"
+        "        struct.set_body([Int32.mlir_type] * V)\n"
+        "        return [struct]\n"
+        "    def __c_pointers__(self):\n        return [Int32(0).__c_pointers__()[0]]\n"
+        "    def __new_from_mlir_values__(self, values):\n        return self\n"
+        "@cute.jit\ndef f(out, named):\n    out[0] = V\nARGUMENTS = CALL = [Named()]"
+    )
+    runs = fresh(run_all, [with_value(text, value) for value in (1, 1, 2)]).value
+    assert [(value, line.split()[0]) for value, line in runs] == [(1, "miss"), (1, "direct"), (2, "miss")]
+
+
 def test_a_direct_hit_repeats_the_trace_s_output_and_keeps_what_our_fixes_learnt():
     def scenario():
         import sys

@@ -30,6 +30,7 @@ STEPS = [
     "finished_module.FinishedModule.keep",
     "finished_module.FinishedModule.stored",
     "direct.lazy_module.LazyModule",
+    "direct.spare_context.keep",
 ]
 
 

@@ -5,16 +5,17 @@ Only this file changes that object. The look-ups that it calls return what they 
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..dsl.compilation import Compilation
 from ..util.overrides import AttributeOverride
-from . import CacheVerifyError, descriptions, host_code, log, on_miss, pass_results, settings, sources, totals
+from . import CacheVerifyError, descriptions, log, on_miss, pass_results, settings, sources, totals
 from .entries import Entries
 from .failures import warn_if_asked_for
 from .finished_module import FinishedModule
 from .folders import Folders
+from .host_code import HostCode, Make, StoredEngine
 from .key import TracedKey, digest_of, dsl_objects
 from .modules import fill, is_tvm_ffi_hook, restore
 from .outcomes import LookupResult, Outcome, Request
@@ -22,7 +23,6 @@ from .passes import also_in
 from .store import Description
 
 if TYPE_CHECKING:
-    from .direct.lazy_module import LazyModule
     from .direct.lookup import Lookup
 
 # What `generate_original_ir` returns: the module, its key in the DSL's own table, and the function's result.
@@ -54,9 +54,9 @@ class CachedCompile:
         self._claim = contextlib.ExitStack()
         self._has_deferred_the_preprocessor = self._has_reached_the_trace = False
         self._finished: FinishedModule | None = None
-        self._lazy: LazyModule | None = None
+        self._empty_module: Any = None  # What a direct hit gives the DSL, until something is parsed in its context.
+        self._host_code = HostCode(self.entries)
         self._differences: list[str] | None = None  # That `verify` found, if it had something to check.
-        self._engines_to_store: list[tuple[str, Any]] = []
 
     def defer_the_preprocessor(self, dsl: Any) -> bool:
         """Whether it can wait for the direct look-up. Only if the trace will then come through our wrapper."""
@@ -93,8 +93,8 @@ class CachedCompile:
         if compilation.compiler is None:
             parts = self.direct.digest, self.key.digest, repr(options.get("extra_link_libs"))
             self.dsl_key = digest_of(each.encode(errors="backslashreplace") for each in parts)
-        empty = ir.Module.create(loc=compilation.dsl.get_ir_location(options.get("location")))
-        return empty, self.dsl_key, self.direct.returned
+        self._empty_module = ir.Module.create(loc=compilation.dsl.get_ir_location(options.get("location")))
+        return self._empty_module, self.dsl_key, self.direct.returned
 
     @contextlib.contextmanager
     def around_the_trace(self, dsl: Any, body: Any) -> Iterator[None]:
@@ -138,13 +138,15 @@ class CachedCompile:
                 self._finished = FinishedModule(self.request, self.entries, hook)
                 self._note(self._finished.why_not_stored)
                 stored = self._finished.stored(self.key) if self.stored_module and self.key else None
-                if stored and self.direct and self.direct.fingerprint:
+                if stored and module is self._empty_module and self.direct and self.direct.fingerprint:
                     from .direct import lazy_module
 
                     if lazy_module.can_wait(stored, self.direct.fingerprint.patches):
-                        self._lazy = lazy_module.LazyModule(module, stored)
-        if not (self._lazy or (stored and restore(module, stored))):
-            return False
+                        self._host_code.lazy = lazy_module.LazyModule(stored)
+        if not self._host_code.lazy:
+            self._empty_module = None
+            if not (stored and restore(module, stored)):
+                return False
         self.stored_module = None
         return True
 
@@ -205,53 +207,26 @@ class CachedCompile:
                 if self._finished.keep(self.key, module):
                     self._differences = ["the TVM-FFI entry point"]
 
-    def engine(self, compiler: Any, module: Any, opt_level: int, libraries: Any, build: Callable[[], Any]) -> Any:
+    def engine(self, compiler: Any, module: Any, opt_level: int, libraries: Any, build: Make) -> Any:
         """In place of the JIT engine that `build` would make."""
         if not self.key or getattr(compiler, "_jit_engine_factory", None):  # A factory goes through `host_object`.
-            return build()
-        build = self._with_the_module_filled(build)
-        if is_tvm_ffi_hook(compiler._post_compile_hook):
-            # The DSL drops this engine for one that goes through `host_object`. It serves only to explain a failure.
-            return build() if self.outcome is Outcome.MISS else host_code.StoredEngine(None, build)
-        found = host_code.look_up(self.entries, self._or_its_bytecode(module), opt_level, libraries)
-        if found.loaded:
-            return host_code.StoredEngine(found.loaded, build)
-        engine = build()
-        if found.key:
-            self._note_missing_host_code()
-            self._engines_to_store.append((found.key, engine))  # It has no code until the DSL looks up a function.
-        return engine
+            return build(module)
+        if not is_tvm_ffi_hook(compiler._post_compile_hook):
+            return self._host_code.engine(module, opt_level, libraries, build)
+        # The DSL drops this engine for one that goes through `host_object`. It serves only to explain a failure.
+        return (
+            build(module) if self.outcome is Outcome.MISS else StoredEngine(None, self._host_code.later(build, module))
+        )
 
-    def host_object(self, module: Any, options: dict[str, Any], export: Callable[[], bytes]) -> bytes:
+    def host_object(self, module: Any, options: dict[str, Any], export: Make) -> Any:
         """In place of the object file that `export` would make for TVM-FFI."""
-        if not self.key:
-            return export()
-        found = host_code.look_up_the_object(self.entries, self._or_its_bytecode(module), options)
-        if found.code:
-            return found.code
-        code: bytes = self._with_the_module_filled(export)()
-        if found.key:
-            self._note_missing_host_code()
-            host_code.store(self.entries, found.key, code)
-        return code
-
-    def _or_its_bytecode(self, module: Any) -> Any:
-        return (self._lazy and self._lazy.bytecode) or module
-
-    def _with_the_module_filled(self, make: Callable[[], Any]) -> Callable[[], Any]:
-        lazy = self._lazy
-
-        def fill_and_make() -> Any:
-            if lazy:
-                lazy.filled()
-            return make()
-
-        return fill_and_make
+        return self._host_code.object_file(module, options, export) if self.key else export(module)
 
     def hand_over_the_module(self, compiled: Any) -> None:
         """Once the DSL has made its object, and before anyone else sees that."""
-        if self._lazy:
-            self._lazy.hand_to(compiled)
+        if (lazy := self._host_code.lazy) and not lazy.take_the_place_of(self._empty_module, compiled):
+            module, self._empty_module = self._empty_module, None
+            fill(module, type(module).parse(lazy.bytecode))
         if self.dsl_key and self.key and self.key.parts:
             setattr(compiled, _TRACED_KEY, self.key)
 
@@ -265,9 +240,14 @@ class CachedCompile:
             with self.entries.may_fail():
                 if not self.shard_store.get(self.key.digest) and (result := self.entries.get(self.key.digest)):
                     self.shard_store.put(self.key.digest, result)
-        for key, engine in self._engines_to_store:
+        self._host_code.store_the_code_of_new_engines()
+        if self._host_code.was_missing and self.outcome is not Outcome.MISS:  # There it goes without saying.
+            self._note("no host code for this CPU")
+        if self.direct and self._empty_module is not None:
             with self.entries.may_fail():
-                host_code.store(self.entries, key, host_code.code_of(engine))
+                from .direct import spare_context
+
+                spare_context.keep(self._empty_module.context, self.direct.trace.types)
         if self._differences:
             raise CacheVerifyError(
                 f"{settings.SWITCH}=direct would have given a wrong result for {self.request.function_name}: it "
@@ -279,8 +259,8 @@ class CachedCompile:
         """Counts and logs the compile, and lets go of the program's objects."""
         self._claim.close()
         self._closed_lookup = self.direct if is_a_call else None
-        self.stored_module = self.direct = self._finished = self._lazy = self._arguments = None
-        self._engines_to_store.clear()
+        self.stored_module = self.direct = self._finished = self._empty_module = self._arguments = None
+        self._host_code = HostCode(self.entries)
         if is_a_call and not self._has_compiled and not self._differences:
             return  # The DSL found it in its own cache.
         reasons = [*self.entries.failures, *self.reasons]
@@ -323,10 +303,6 @@ class CachedCompile:
     def _note(self, reason: str | None) -> None:
         if reason and reason not in self.reasons:
             self.reasons.append(reason)
-
-    def _note_missing_host_code(self) -> None:
-        if self.outcome is not Outcome.MISS:  # There it goes without saying.
-            self._note("no host code for this CPU")
 
 
 def open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]:

@@ -4,6 +4,7 @@ Its TVM-FFI entry point depends on the arguments beyond their traced types: shar
 """
 
 import enum
+import marshal
 import sys
 from types import FunctionType, ModuleType
 from typing import Any
@@ -27,15 +28,16 @@ class FinishedModule:
         """hook: what adds the entry point, or None. It changes its closure as it runs, so that is read now."""
         self._request, self._entries = request, entries
         self.why_not_stored: str | None = None
-        self._description = ""
+        self._description = b""
         try:
             cells = [cell.cell_contents for cell in hook.__closure__] if hook else []
-            self._description = ascii((_as_data(cells, {}), checks_launches(), _digest_of_its_makers(bool(hook))))
+            facts = _as_data(cells, {}), checks_launches(), _digest_of_its_makers(bool(hook))
+            self._description = marshal.dumps(facts, 2)  # The last version in which equal data give equal bytes.
         except NoKeyError as error:  # To run the hook is always right.
             self.why_not_stored = f"the TVM-FFI entry point was made anew: {error}"
 
     def _key(self, traced: TracedKey) -> str:
-        return digest_of([traced.digest.encode(), self._description.encode()])
+        return digest_of([traced.digest.encode(), self._description])
 
     def stored(self, traced: TracedKey) -> bytes | None:
         found = self._entries.get(self._key(traced)) if self._description else None
@@ -58,6 +60,8 @@ class FinishedModule:
 def _as_data(value: Any, numbers: dict[int, int]) -> Any:
     """The DSL's description of the parameters. An object that it holds twice ties two sizes, so each gets a number."""
     kind = type(value)
+    if issubclass(kind, str):  # As TVM-FFI's dtypes are.
+        return (kind.__qualname__, str.__repr__(value))
     if kind in (list, tuple, dict):
         items = (*value, *value.values()) if kind is dict else value
         return [each if type(each) in _PLAIN else _as_data(each, numbers) for each in items]
@@ -65,8 +69,10 @@ def _as_data(value: Any, numbers: dict[int, int]) -> Any:
         if id(value) in numbers:
             return (numbers[id(value)],)
         numbers[id(value)] = len(numbers)
-        return kind.__qualname__, _as_data(vars(value), numbers)
-    if issubclass(kind, (str, enum.Enum)):  # TVM-FFI's dtypes are texts.
+        members = vars(value)
+        parts = [each if type(each) in _PLAIN else _as_data(each, numbers) for each in members.values()]
+        return kind.__qualname__, [*members], parts
+    if issubclass(kind, enum.Enum):
         return (repr(value),)
     from cutlass._mlir import ir
 
@@ -95,8 +101,9 @@ def _refuse_a_patch(module: ModuleType) -> None:
     # The compiled function's own class, which libraries do patch, has no part in the entry point.
     for owner in (module, *(each for each in classes if "JitCompiledFunction" not in each.__name__)):
         for name, member in vars(owner).items():
-            function = getattr(member, "__func__", member) if type(member) in (staticmethod, classmethod) else member
-            if callable(function) and not isinstance(function, type) and not _is_the_dsls(function):
+            function = member.__func__ if type(member) in (staticmethod, classmethod) else member
+            is_its_own = type(function) is FunctionType and function.__globals__ is vars(module)
+            if not is_its_own and callable(function) and not isinstance(function, type) and not _is_the_dsls(function):
                 raise NoKeyError(f"another library has replaced {name}")
 
 

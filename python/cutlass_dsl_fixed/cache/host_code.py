@@ -6,13 +6,18 @@ import functools
 import os
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ..dsl import host_ir, signals
 from ..util.memory_files import memory_file
 from .entries import Entries
 from .key import compiler_digest, digest_of
 from .store import HOST
+
+if TYPE_CHECKING:
+    from .direct.lazy_module import LazyModule
+
+Make = Callable[[Any], Any]  # The DSL's own way from a module to its host code.
 
 _CPU_FIELD = re.compile(rb"^(?:vendor_id|cpu family|model|stepping|flags|Features|CPU \w+)\s*:.*", re.MULTILINE)
 _AT_HWCAP = 16
@@ -31,40 +36,61 @@ def host_cpu() -> bytes:
     return repr((os.uname().machine, fields, features)).encode()
 
 
-class HostCode(NamedTuple):
-    key: str | None = None  # None if it could not be made.
-    code: bytes | None = None  # An object file.
-    loaded: Any = None  # An engine that has accepted that file.
+class HostCode:
+    """That of one compile."""
 
+    def __init__(self, entries: Entries) -> None:
+        self._entries = entries
+        self.lazy: LazyModule | None = None  # It stands for the module that the DSL hands in, which is then empty.
+        self.was_missing = False
+        self._engines_to_store: list[tuple[str, Any]] = []
 
-def look_up(entries: Entries, module: Any, options: object, libraries: Any = ()) -> HostCode:
-    """module: or its bytecode. options: all else that the DSL makes the code from, such as its optimisation level."""
-    key = code = loaded = None
-    with entries.may_fail():
-        if code := entries.get(key := _key_of(module, options), HOST):
-            from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
+    def engine(self, module: Any, opt_level: int, libraries: Any, build: Make) -> Any:
+        """In place of the JIT engine that `build` would make."""
+        key, code = self._look_up(module, opt_level)
+        if code:
+            with self._entries.may_fail():
+                from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
 
-            with contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
-                loaded = BinaryExecutionEngine(code, list(libraries), True)
-    return HostCode(key, code, loaded)
+                with contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
+                    return StoredEngine(BinaryExecutionEngine(code, list(libraries), True), self.later(build, module))
+        engine = self.later(build, module)()
+        if key:
+            self.was_missing = True
+            self._engines_to_store.append((key, engine))  # It has no code until the DSL looks up a function.
+        return engine
 
+    def object_file(self, module: Any, options: dict[str, Any], export: Make) -> bytes:
+        """In place of the one that `export` would make."""
+        key, code = self._look_up(module, options)
+        if code and code.startswith(b"\x7fELF"):
+            return code
+        made: bytes = self.later(export, module)()
+        if key:
+            self.was_missing = True
+            self._store(key, made)
+        return made
 
-def look_up_the_object(entries: Entries, module: Any, options: object) -> HostCode:
-    """As `look_up`, for a caller that loads the object itself."""
-    key = code = None
-    with entries.may_fail():
-        code = entries.get(key := _key_of(module, options), HOST)
-    return HostCode(key, code if code and code.startswith(b"\x7fELF") else None)
+    def later(self, make: Make, module: Any) -> Callable[[], Any]:
+        lazy = self.lazy
+        return (lambda: make(lazy.parsed())) if lazy else functools.partial(make, module)
 
+    def store_the_code_of_new_engines(self) -> None:
+        for key, engine in self._engines_to_store:
+            with self._entries.may_fail():
+                self._store(key, code_of(engine))
 
-def _key_of(module: Any, options: object) -> str:
-    bytecode = module if isinstance(module, bytes) else host_ir.bytecode(module)
-    return digest_of([bytecode, compiler_digest(), host_cpu(), repr(options).encode()])
+    def _look_up(self, module: Any, options: object) -> tuple[str | None, bytes | None]:
+        """options: all else that the DSL makes the code from, such as its optimisation level."""
+        with self._entries.may_fail():
+            bytecode = self.lazy.bytecode if self.lazy else host_ir.bytecode(module)
+            key = digest_of([bytecode, compiler_digest(), host_cpu(), repr(options).encode()])
+            return key, self._entries.get(key, HOST)
+        return None, None
 
-
-def store(entries: Entries, key: str, code: bytes) -> None:
-    if code:
-        entries.put(key, code, HOST)
+    def _store(self, key: str, code: bytes) -> None:
+        if code:
+            self._entries.put(key, code, HOST)
 
 
 def code_of(engine: Any) -> bytes:

@@ -27,6 +27,8 @@ _COMPILER_VARIABLE = re.compile(
 # Options that make the passes write files or reports, which a hit would leave out.
 _SIDE_EFFECT = re.compile(r"dump|print|output|keep|verbose|diagnostic|(?<![\w-])-v\b")
 _ARCH = re.compile(r"cubin-chip=(\w+)")
+_QUOTED_ARCH = re.compile(r"cubin-chip='\w+'")
+_WORD = re.compile(r"""(?:[^\s'"]+|'[^']*'|"[^"]*"|\S)+""")
 _KEEPS_PLACES = re.compile(r"(line-info|assertions)=true|iket|debug|locs")
 
 
@@ -91,7 +93,7 @@ def keeps_places(pipeline: str) -> bool:
 
 def in_one_spelling(pipeline: str) -> str:
     """Evens out spaces, and drops the copy of the arch that an option adds. The DSL always appends another."""
-    return " ".join(re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", re.sub(r"cubin-chip='\w+'", "", pipeline)))
+    return " ".join(_WORD.findall(_QUOTED_ARCH.sub("", pipeline)))
 
 
 def _bytecode(module: Any, *, with_places: bool) -> bytes:
@@ -125,13 +127,14 @@ def compiler_digest() -> bytes:
 @functools.cache
 def digest_of_the_code(*modules: Any) -> str | None:
     """None if a file has been replaced since the import, as by an upgrade, so that it is not the code that runs."""
-    digests = [*map(_digest_of_a_module, modules)]
-    return digest_of(digests) if all(digests) else None
+    digests = [digest_as_imported(module.__file__) for module in modules]
+    return digest_of([b"".join(digests)]) if all(digests) else None
 
 
 @functools.cache
-def _digest_of_a_module(module: Any) -> bytes:
-    return file_digest(module.__file__) if os.stat(module.__file__).st_mtime <= preprocessor_snapshot.taken_at else b""
+def digest_as_imported(path: str) -> bytes:
+    """Of a source file. Empty if it is newer than the import."""
+    return file_digest(path) if os.stat(path).st_mtime <= preprocessor_snapshot.taken_at else b""
 
 
 def digest_of(parts: Iterable[bytes]) -> str:

@@ -73,6 +73,10 @@ def arch_being_compiled() -> str | None:
     return None if ir.Context.current is None else compilation.arch
 
 
+def is_for_tvm_ffi() -> bool:
+    return bool((compilation := _current.get()) and compilation.options and compilation.options.enable_tvm_ffi)
+
+
 def note_read(kind: str, name: str, value: Any) -> None:
     if compilation := _current.get():
         compilation.reads.setdefault((kind, name), value)

@@ -15,6 +15,7 @@ BUILD = (BUILD_HOST_FUNCTION, BUILD_DEVICE_FUNCTION)
 TRACE = f"{_DSL}.generate_original_ir"
 TRACE_REGION = "cutlass.cutlass_dsl.cutlass_ast_decorators:ScfGenerator.scf_execute_dynamic"
 FINISH_TRACE = f"{_DSL}._run_trace_finalize_hooks"
+SET_UP_DIAGNOSTICS = f"{_DSL}.diagnostic"
 RUN_PASSES = "cutlass.base_dsl.compiler:Compiler.compile"
 
 DECLARE_ARGUMENTS = f"{_HEADER}._generate_arguments"

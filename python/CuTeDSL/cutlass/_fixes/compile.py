@@ -31,7 +31,7 @@ from .language import (
     unsigned_operators,
     wide_extents,
 )
-from .process import removed_names, threads
+from .process import argv, removed_names, threads
 
 
 @joins(targets.DECORATE)
@@ -172,6 +172,13 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
             unsigned_operators.read_unsigned_values_by_true_value(program, notes)
             wide_extents.restore_or_check_each_cut(program)
     original(self, module, function_name)
+
+
+@joins(targets.SET_UP_DIAGNOSTICS)
+def set_up_diagnostics(self: Any, *, original: Original) -> None:
+    """Has the messages of the passes printed, and reads the flag `-diagnostic` from the program's command line."""
+    if not compile_cache.needs_no_diagnostics():
+        (argv.parse_only_the_diagnostic_flag(original) or original)(self)
 
 
 @joins(targets.RUN_PASSES)

@@ -37,14 +37,40 @@ class _Module:
     def __init__(self, namespaces: list[Namespace]) -> None:
         self.namespaces = namespaces
         self.live = [dictionary_behind(each.live) for each in namespaces]
-        self.with_tables = [each for each in namespaces if each.tables]
-        self.copy_the_values()
+        self.values = gc.get_referents(*[each.copy for each in namespaces])  # At the last look.
 
-    def copy_the_values(self) -> None:
-        self.values = gc.get_referents(*[each.copy for each in self.namespaces])
+    def look_again(self) -> None:
+        self.values = gc.get_referents(*self.live)
+        pairs = zip(self.namespaces, self.live, strict=True)
+        _patched[self] = [(each, name) for each, live in pairs for name in _patched_in(each, live)]
+
+
+class _Tables:
+    """Of all namespaces, in lists that one loop reads with no Python."""
+
+    def __init__(self) -> None:
+        self.namespaces: list[Namespace] = []
+        self.owners: list[dict[str, Any]] = []
+        self.names: list[str] = []
+        self.copies: list[Any] = []
+
+    def add(self, namespace: Namespace, name: str) -> None:
+        self.namespaces.append(namespace)
+        self.owners.append(dictionary_behind(namespace.live))
+        self.names.append(name)
+        self.copies.append(namespace.tables[name])
+
+    def changed(self) -> list[tuple[Namespace, str]]:
+        now = [*map(dict.get, self.owners, self.names)]
+        if _is_equal(now, self.copies):
+            return []
+        tables = zip(self.namespaces, self.names, now, self.copies, strict=True)
+        return [(each, name) for each, name, table, copy in tables if not _is_equal(table, copy)]
 
 
 _modules: list[_Module] = []
+_patched: dict[_Module, list[tuple[Namespace, str]]] = {}
+_tables = _Tables()
 
 
 def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,9 +94,12 @@ def _watch(namespaces: list[Namespace]) -> None:
     """Those of one module."""
     if not namespaces or not is_the_dsls(namespaces[0].module):
         return
-    for tables in [each.tables for each in namespaces if each.tables]:
-        for name in [*filter(_OWN_STATE.fullmatch, tables)]:
-            del tables[name]
+    for each in namespaces:
+        for name in [*each.tables]:
+            if is_its_own_state(name):
+                del each.tables[name]
+            else:
+                _tables.add(each, name)
     _modules.append(_Module(namespaces))
 
 
@@ -125,32 +154,22 @@ def changes() -> list[Change]:
         for each in (copied := dsl_snapshot.copy_module(name)):
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)
-    found: list[Change] = []
     for module in _modules:
-        if _is_equal(gc.get_referents(*module.live), module.values):
-            for each in module.with_tables:
-                if not _is_equal({name: each.live.get(name) for name in each.tables}, each.tables):
-                    found += _changes_in(each)
-        else:
-            for each in module.namespaces:
-                found += _changes_in(each)
-            module.copy_the_values()
-    return sorted(found, key=lambda change: change[:2])
+        if not _is_equal(gc.get_referents(*module.live), module.values):
+            module.look_again()
+    changed = {(each.place, name): each.live for each, name in itertools.chain(*_patched.values(), _tables.changed())}
+    return [Change(place, name, changed[place, name].get(name, ABSENT)) for place, name in sorted(changed)]
 
 
-def _changes_in(namespace: Namespace) -> Iterator[Change]:
-    _, place, _, live, then, tables = namespace
-    differing = [] if _is_equal(live, then) else [name for name in {**live, **then} if _differs(live, then, name)]
-    differing += [name for name, table in tables.items() if not _is_equal(live.get(name), table)]
-    for name in dict.fromkeys(differing):
-        value = live.get(name, ABSENT)
+def _patched_in(namespace: Namespace, live: dict[str, Any]) -> Iterator[str]:
+    place, then = namespace.place, namespace.copy
+    if _is_equal(live, then):
+        return
+    now = dict.fromkeys(then, ABSENT) | live
+    for name, value in [(name, value) for name, value in now.items() if value is not then.get(name, ABSENT)]:
         is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and is_the_dsls(f"{place}.{name}")
         is_as_before = _is_the_same_property(value, then.get(name))
         if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
             then[name] = value  # So that the quick comparison holds next time.
         elif (place, name) != ("cutlass.cute", "compile"):
-            yield Change(place, name, value)
-
-
-def _differs(live: Mapping[str, Any], then: dict[str, Any], name: str) -> bool:
-    return live.get(name, ABSENT) is not then.get(name, ABSENT)
+            yield name

@@ -6,6 +6,7 @@ import inspect
 import marshal
 import re
 import sys
+import weakref
 from types import CodeType
 from typing import Any
 
@@ -13,6 +14,7 @@ _NAME_A_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "
 _OF_A_GLOBAL = re.compile(b"[%s]" % re.escape(bytes(dis.opmap[name] for name in _NAME_A_GLOBAL if name in dis.opmap)))
 _HAS_A_FLAG = dis.opmap["LOAD_GLOBAL"] if sys.version_info >= (3, 11) else None  # In its argument's lowest bit.
 _UNPORTABLE = {frozenset, CodeType, slice}
+_digests: dict[int, tuple[str, Any]] = {}  # By id, each with a weak reference that takes it away.
 
 
 def within(code: CodeType) -> list[CodeType]:
@@ -24,7 +26,11 @@ def within(code: CodeType) -> list[CodeType]:
 
 
 def digest(code: CodeType) -> str:
-    return hashlib.blake2b(marshal.dumps(_without_a_place(code), 2), digest_size=16).hexdigest()
+    if (known := _digests.get(key := id(code))) is None:
+        made = hashlib.blake2b(marshal.dumps(_without_a_place(code), 2), digest_size=16).hexdigest()
+        forget = _digests.pop
+        known = _digests[key] = made, weakref.ref(code, lambda _: forget(key))
+    return known[0]
 
 
 def _without_a_place(code: CodeType) -> tuple[Any, ...]:

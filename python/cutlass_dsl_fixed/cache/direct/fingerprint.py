@@ -8,6 +8,7 @@ import _abc  # type: ignore[import-not-found]
 import abc
 import builtins
 import copy
+import dataclasses
 import enum
 import hashlib
 import os
@@ -28,8 +29,8 @@ _OF_A_HINT = ("_name", "__origin__", "__args__", "__metadata__", "__forward_arg_
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
 # By id, the texts of what counts by its name and is harmless, such as the DSL's classes. Each is kept alive.
-_names: dict[int, str] = {}
-_named: list[Any] = []
+_named: list[Any] = [None, True, False]
+_lasting_names = {id(each): repr(each) for each in _named}
 
 # Something that was described and can change: a function, its argument, what it gave, and the input that led there.
 Reading = tuple[Callable[[Any], Any], Any, Any, Any]
@@ -54,12 +55,14 @@ class Fingerprint:
         self._parts: dict[str, str] = {}
         self._tokens: list[str] = []
         self.add = self._tokens.append
+        self._names = _lasting_names.copy()  # With those of the objects that it has numbered.
+        self._describers = _DESCRIBERS.copy()
         self._readers: dict[type, list[values.Contents]] = {}
 
     def copy(self) -> "Fingerprint":
         """One that can go on from here, and leaves this one as it is."""
-        made = Fingerprint()
-        vars(made).update({name: copy.copy(each) for name, each in vars(self).items()})
+        made = copy.copy(self)
+        vars(made).update({name: each.copy() for name, each in vars(self).items() if type(each) in (list, dict)})
         made.add = made._tokens.append
         return made
 
@@ -69,7 +72,7 @@ class Fingerprint:
         self._tokens.clear()
         if "cutlass.experimental." in text:
             self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
-        return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=16).hexdigest()
+        return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
     def begin(self, part: str, *facts: object) -> None:
         """What is described from here on is the input of that name. facts: its first, which count by their `repr`."""
@@ -91,51 +94,45 @@ class Fingerprint:
 
     def describe(self, value: Any, as_a_type: bool = False) -> None:
         """as_a_type: a class here is only named, as in an annotation, and not called."""
-        kind = type(value)
-        if kind in PLAIN:
-            self.add(repr(value))
-        elif kind is tuple:
+        if type(value) is tuple:
             self._describe_each(value, as_a_type)
-        elif name := _names.get(id(value)):
+        elif (kind := type(value)) in PLAIN:
+            self.add(repr(value))
+        elif name := self._names.get(id(value)):
             self.add(name)
-        elif (number := self.numbers.get(id(value))) is not None:
-            self.add(f"#{number}")
-        elif kind is types.FunctionType:
-            self._describe_function(value)
-        elif kind is float:
-            self.add(f"float {struct.pack('d', value).hex()}")
-        elif issubclass(kind, type):
-            self._describe_class(value, as_a_type)
-        elif issubclass(kind, types.ModuleType):
-            self._number(value)
-            self.add(f"module {vars(value).get('__name__')}")
-        elif (kind.__module__ in ("typing", "annotationlib") and not origins.is_the_users(kind)) or kind in (
-            types.GenericAlias,
-            types.UnionType,
-        ):
-            self._describe_hint(value, as_a_type)
-        elif kind is types.BuiltinFunctionType or kind is types.MethodWrapperType:  # Made anew on each access.
-            self._describe_builtin(value)
-        elif kind in _DESCRIPTORS:
-            self.describe((value.__name__, value.__objclass__), True)
         else:
-            self._describe_instance(value, kind)
+            (self._describers.get(kind) or self._describer_of(kind))(self, value, as_a_type)
 
     def describe_members(self, members: dict[str, Any], as_a_type: bool = False) -> None:
-        self.add(repr([*members]))
-        self._describe_each(members.values(), as_a_type)
+        if members:
+            self._describe_each(members.values(), as_a_type, "\0".join(["{", *members]))
+        else:
+            self.add("{")
 
-    def _describe_each(self, items: Collection[Any], as_a_type: bool) -> None:
-        """Most of a look-up is spent here, so the common cases make no call."""
-        add = self.add
-        add(f"({len(items)}")
+    def _describe_each(self, items: Collection[Any], as_a_type: bool, heading: str = "") -> None:
+        """Most of a look-up is spent here, so it repeats `describe` and saves a call."""
+        add, name_of = self.add, self._names.get
+        add(heading or f"({len(items)}")
         for each in items:
-            if type(each) in PLAIN:
-                add(repr(each))
-            elif name := _names.get(id(each)):
+            if name := name_of(id(each)):
                 add(name)
+            elif (kind := type(each)) in PLAIN:
+                add(repr(each))
             else:
-                self.describe(each, as_a_type)
+                (self._describers.get(kind) or self._describer_of(kind))(self, each, as_a_type)
+
+    def _describer_of(self, kind: type) -> "Describer":
+        """For a type that it has not met."""
+        if issubclass(kind, type):
+            found: Describer = Fingerprint._describe_class
+        elif issubclass(kind, types.ModuleType):
+            found = Fingerprint._describe_module
+        elif kind.__module__ in ("typing", "annotationlib") and not origins.is_the_users(kind):
+            found = Fingerprint._describe_hint
+        else:
+            found = Fingerprint._describe_instance
+        self._describers[kind] = found
+        return found
 
     def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
         """As `describe`, with a call before each attribute of a plain object that is new."""
@@ -152,55 +149,50 @@ class Fingerprint:
                 self.describe((name, each))
 
     def _number(self, value: Any) -> None:
-        if len(self.objects) > _MOST_OBJECTS:
+        if (number := len(self.objects)) > _MOST_OBJECTS:
             raise NotFingerprintable("it can reach too many objects")
-        self.numbers[id(value)] = len(self.objects)
+        self.numbers[key := id(value)] = number
+        self._names[key] = f"#{number}"
         self.objects.append(value)
 
     def _add_name(self, value: Any, name: str) -> None:
-        _names[id(value)] = name
+        self._names[id(value)] = _lasting_names[id(value)] = name
         _named.append(value)
         self.add(name)
 
-    def _add_scope(self, scope: dict[str, Any]) -> None:
+    def _number_of_the_scope(self, scope: dict[str, Any]) -> int:
         """Which functions share their globals is part of the description."""
         if (number := self.scope_numbers.get(id(scope))) is None:
             number = self.scope_numbers[id(scope)] = len(self.scopes)
             self.scopes.append(scope)
-        self.add(f"in {number}")
+        return number
 
-    def _describe_function(self, function: types.FunctionType) -> None:
+    def _describe_float(self, number: float, _: bool) -> None:
+        self.add(f"float {struct.pack('d', number).hex()}")
+
+    def _describe_module(self, module: types.ModuleType, _: bool) -> None:
+        self._number(module)
+        self.add(f"module {vars(module).get('__name__')}")
+
+    def _describe_descriptor(self, descriptor: Any, _: bool) -> None:
+        self._describe_each((descriptor.__name__, descriptor.__objclass__), True)
+
+    def _describe_field(self, field: Any, _: bool) -> None:
+        self._describe_each(self.read(values.parts_of_fields, (field,)), False)
+
+    def _describe_function(self, function: types.FunctionType, _: bool) -> None:
         code, scope = function.__code__, function.__globals__
         origin = origins.of_code(code, scope)
         if origin is origins.USER:
             self._number(function)
             self.functions.append(function)
-            self.add(f"function {function.__module__} {function.__qualname__} {function.__name__}")
-            self._add_scope(scope)
-        else:
-            home = str(scope.get("__name__"))
-            if origin is origins.LIBRARY and not home.startswith("namedtuple_"):
-                libraries.pure_name(home, code.co_name)
-                self.reads_declarations |= code.co_name in libraries.READ_A_DECLARATION
-            name = f"{home} {code.co_name} {function.__module__} {function.__qualname__}"
-            if code.co_filename == "<string>" and not home.startswith(
-                "namedtuple_"
-            ):  # Anyone may have run `exec` there.
-                self.add(code_objects.digest(code))
-                self.describe(tuple(scope.get(each) for each in code_objects.globals_named_by(code)))
-            is_the_dsls = origin is origins.DSL and origins.of_module(str(function.__module__)) is origins.DSL
-            if is_the_dsls and origins.named(function.__module__, function.__qualname__) is function:
-                inner = getattr(function, "__wrapped__", function)
-                if origins.of_code(getattr(inner, "__code__", code), getattr(inner, "__globals__", scope)) is origin:
-                    self._add_name(function, name)
-                    return
-            self._number(function)
-            # Such a function may wrap one of the user's, and the recorder does not follow it.
-            self.add(f"{name} {code.co_firstlineno if origin is origins.DSL else ''}")
-            self.describe(held := (*map(values.contents_of, function.__closure__ or ()), function.__defaults__), True)
-            if code.co_name != "jit_wrapper" and home != "cutlass._mlir_helpers.op":  # Those two only call it.
-                self._describe_the_declarations_among(held)
-        if not (attributes := self.read(values.attributes_of, function)):
+            place = self._number_of_the_scope(scope)
+            self.add(f"function {function.__module__} {function.__qualname__} {function.__name__} in {place}")
+        elif self._describe_a_function_that_is_not_followed(function, origin):
+            return
+        attributes = values.attributes_of(function) if function.__dict__ else {}  # Most have none.
+        self.readings.append((values.attributes_of, function, attributes, self.within))
+        if not attributes:
             return
         if origin is origins.USER and "__wrapped__" in attributes:
             # A memoising decorator shows its table so. quack's holds each kernel that the class has compiled.
@@ -208,6 +200,31 @@ class Fingerprint:
             self.tables_of_decorators += [(self.numbers[id(function)], name) for name in tables]
             attributes = attributes | dict.fromkeys(tables, "a table")
         self.describe_members(attributes)
+
+    def _describe_a_function_that_is_not_followed(self, function: types.FunctionType, origin: str) -> bool:
+        """The DSL's or a library's. Returns whether its name says all."""
+        code, scope = function.__code__, function.__globals__
+        home, module = str(scope.get("__name__")), str(function.__module__)
+        if origin is origins.LIBRARY and not home.startswith("namedtuple_"):
+            libraries.pure_name(home, code.co_name)
+            self.reads_declarations |= code.co_name in libraries.READ_A_DECLARATION
+        name = f"{home} {code.co_name} {module} {function.__qualname__}"
+        if code.co_filename == "<string>" and not home.startswith("namedtuple_"):  # Anyone may have run `exec` there.
+            self.add(code_objects.digest(code))
+            self.describe(tuple(scope.get(each) for each in code_objects.globals_named_by(code)))
+        is_the_dsls = origin is origins.DSL and module.startswith("cutlass") and origins.of_module(module) is origin
+        if is_the_dsls and origins.named(module, function.__qualname__) is function:
+            inner = getattr(function, "__wrapped__", function)
+            if origins.of_code(getattr(inner, "__code__", code), getattr(inner, "__globals__", scope)) is origin:
+                self._add_name(function, name)
+                return True
+        self._number(function)
+        # It may wrap one of the user's.
+        held = (*map(values.contents_of, function.__closure__ or ()), function.__defaults__)
+        self._describe_each(held, True, f"{name} {code.co_firstlineno if origin is origins.DSL else ''} {len(held)}")
+        if code.co_name != "jit_wrapper" and home != "cutlass._mlir_helpers.op":  # Those two only call it.
+            self._describe_the_declarations_among(held)
+        return False
 
     def _describe_the_declarations_among(self, held: Iterable[Any]) -> None:
         """The DSL or a library may read a function's signature and never run it, as for `cute.extern`."""
@@ -217,7 +234,8 @@ class Fingerprint:
                 self.describe((each.__defaults__, each.__kwdefaults__ and (*each.__kwdefaults__.items(),)))
                 self.describe_members(values.annotations_of(each), True)
 
-    def _describe_builtin(self, function: Any) -> None:
+    def _describe_builtin(self, function: Any, _: bool) -> None:
+        """A method is made anew on each access, so it gets no number."""
         owner = function.__self__
         if owner is None or isinstance(owner, types.ModuleType):
             module = function.__module__ or function.__qualname__.partition(".")[0]
@@ -227,6 +245,9 @@ class Fingerprint:
                 self.add(libraries.pure_name("builtins" if hasattr(builtins, module) else module, function.__name__))
         else:
             self.describe((function.__name__, owner))
+
+    def _describe_union(self, union: Any, as_a_type: bool) -> None:
+        self._describe_each(union.__args__, as_a_type, f"|{len(union.__args__)}")
 
     def _describe_hint(self, hint: Any, as_a_type: bool) -> None:
         """Whether equal hints are one object depends on typing's caches, so they get no number."""
@@ -263,14 +284,18 @@ class Fingerprint:
             return
         self._number(kind)
         self.describe((kind.__name__, kind.__qualname__, type(kind), kind.__bases__))
-        self._add_scope(getattr(sys.modules.get(module), "__dict__", {}))  # Annotations are evaluated there.
+        scope = getattr(sys.modules.get(module), "__dict__", {})  # Annotations are evaluated there.
+        self.add(f"in {self._number_of_the_scope(scope)}")
         self.describe_members(values.annotations_of(kind), True)
-        self.add(repr(vars(kind).get("__dataclass_params__")))
+        if type(fields := vars(kind).get("__dataclass_fields__")) is dict:
+            self.add(repr(vars(kind).get("__dataclass_params__")))
+            self._describe_each(self.read(values.parts_of_fields, fields.values()), False)
         if isinstance(kind, abc.ABCMeta):
             self.describe(self.read(_registered_with, kind), True)
         self.describe_members(self.read(values.attributes_of, kind))
 
-    def _describe_instance(self, value: Any, kind: type) -> None:
+    def _describe_instance(self, value: Any, _: bool) -> None:
+        kind = type(value)
         if (readers := self._readers.get(kind)) is None:
             if self._describe_what_is_known(value, kind):
                 return
@@ -313,6 +338,19 @@ class Fingerprint:
         else:
             return False
         return True
+
+
+Describer = Callable[[Fingerprint, Any, bool], None]
+_DESCRIBERS: dict[type, Describer] = {
+    tuple: Fingerprint._describe_each,
+    float: Fingerprint._describe_float,
+    types.FunctionType: Fingerprint._describe_function,
+    dataclasses.Field: Fingerprint._describe_field,
+    types.UnionType: Fingerprint._describe_union,
+    types.GenericAlias: Fingerprint._describe_hint,
+    **dict.fromkeys((types.BuiltinFunctionType, types.MethodWrapperType), Fingerprint._describe_builtin),
+    **dict.fromkeys(_DESCRIPTORS, Fingerprint._describe_descriptor),
+}
 
 
 def _registered_with(base: type) -> tuple[Any, ...]:

@@ -10,7 +10,7 @@ from ...install.records import RecordedFile, recorded_files
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
 from ...util.file_digests import file_digest
-from ..key import compiler_digest, digest_of
+from ..key import compiler_digest, digest_as_imported, digest_of
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
@@ -37,8 +37,9 @@ def _code_digest() -> bytes:
         known = recorded.get(entry.path)
         content = known.sha256 if known and known.looks_untouched(entry.stat()) else file_digest(entry.path)
         parts.append(f"{name} {content.hex()}".encode())
-    parts += [file_digest(entry.path) for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
-    parts += [file_digest(entry.path) for _, entry in _python_files(catalogue.package().__path__[0])]
+    ours = [entry.path for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
+    ours += [entry.path for _, entry in _python_files(catalogue.package().__path__[0])]
+    parts += [digest_as_imported(path) or file_digest(path) for path in ours]  # Other keys need the first too.
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
 
 

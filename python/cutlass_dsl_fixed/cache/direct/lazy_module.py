@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from ...util.locks import ForkSafeLock
-from ..modules import fill
 from .as_imported import Change
 
 _ATTRIBUTE, _PENDING = "ir_module", "_lazy_module"
@@ -20,38 +19,39 @@ def can_wait(bytecode: bytes, patches: list[Change]) -> bool:
 
 
 class LazyModule:
-    def __init__(self, empty: Any, bytecode: bytes) -> None:
-        """empty: the module that the DSL goes on with."""
-        self._module = empty
-        self.bytecode: bytes | None = bytecode  # Until it is parsed.
+    def __init__(self, bytecode: bytes) -> None:
+        self.bytecode = bytecode
+        self._parsed: Any = None
 
-    def filled(self) -> Any:
+    def parsed(self) -> Any:
+        """In a context of its own, since the one of its compile goes on to the next."""
+        from cutlass._mlir import ir
+
         with _parsing.current:
-            if self.bytecode is not None:
-                fill(self._module, type(self._module).parse(self.bytecode, self._module.context))
-                self.bytecode = None
-        return self._module
+            if self._parsed is None:
+                context = ir.Context()
+                context.enable_multithreading(False)  # Or it would keep a pool of threads.
+                self._parsed = ir.Module.parse(self.bytecode, context)
+        return self._parsed
 
-    def hand_to(self, compiled: Any) -> None:
-        """Its `ir_module` becomes one that is filled when it is first read."""
+    def take_the_place_of(self, empty: Any, compiled: Any) -> bool:
+        """As the `ir_module` of the compiled function. Returns whether that is of a kind which allows it."""
         from cutlass.base_dsl.jit_executor import JitCompiledFunction
 
-        if self.bytecode is None:
-            return
-        if not (isinstance(compiled, JitCompiledFunction) and vars(compiled).get(_ATTRIBUTE) is self._module):
-            self.filled()
-            return
+        if not (isinstance(compiled, JitCompiledFunction) and vars(compiled).get(_ATTRIBUTE) is empty):
+            return False
         if _ATTRIBUTE not in vars(JitCompiledFunction):
-            setattr(JitCompiledFunction, _ATTRIBUTE, _FilledOnFirstRead())
+            setattr(JitCompiledFunction, _ATTRIBUTE, _ParsedOnFirstRead())
         vars(compiled)[_PENDING] = self
         del vars(compiled)[_ATTRIBUTE]
+        return True
 
 
-class _FilledOnFirstRead:
+class _ParsedOnFirstRead:
     """It has no `__set__`, so Python passes over it for every function that has a module of its own."""
 
     def __get__(self, compiled: Any, owner: Any = None) -> Any:
         pending = getattr(compiled, _PENDING, None)
         if pending is None:
             raise AttributeError(_ATTRIBUTE)
-        return vars(compiled).setdefault(_ATTRIBUTE, pending.filled())
+        return vars(compiled).setdefault(_ATTRIBUTE, pending.parsed())

@@ -18,9 +18,14 @@ _LIBRARIES = ("numpy", "torch", "cuda", "tvm_ffi", "typing_extensions", "packagi
 
 
 @functools.cache
+def is_ours(file: str) -> bool:
+    return file.startswith((_OURS, catalogue.package().__path__[0] + os.sep))
+
+
+@functools.cache
 def of_file(file: str) -> str:
     """Our own code counts as the DSL's."""
-    if file.startswith((_OURS, sys.modules["cutlass"].__path__[0] + os.sep, catalogue.package().__path__[0] + os.sep)):
+    if is_ours(file) or file.startswith(sys.modules["cutlass"].__path__[0] + os.sep):
         return DSL
     if file.startswith("<frozen ") or (file.startswith(_STANDARD) and "-packages" not in file[len(_STANDARD) :]):
         return LIBRARY

@@ -4,7 +4,7 @@ import builtins
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -90,14 +90,14 @@ def _replaced(owner: Any, name: str, replacement: Any) -> Iterator[None]:
 
 
 def of_imports(
-    around: Callable[..., contextlib.AbstractContextManager[None]],
+    scopes: Container[int], around: Callable[..., contextlib.AbstractContextManager[None]]
 ) -> contextlib.AbstractContextManager[None]:
-    """Of `import` statements."""
+    """Of `import` statements in the user's code. scopes: the ids of all the globals that such code runs with."""
     original = builtins.__import__
 
     def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         # The DSL has such a statement in many of its functions.
-        if origins.of_file(_getframe(1).f_code.co_filename) is not origins.USER:
+        if id(globals) not in scopes or origins.of_file(_getframe(1).f_code.co_filename) is not origins.USER:
             return original(name, globals, locals, fromlist, level)
         with around(_getframe(1), name, tuple(fromlist or ()), level):
             return original(name, globals, locals, fromlist, level)

@@ -40,7 +40,7 @@ class Recorder:
         self.events: list[output.Event] = []
         self.refusal: str | None = None  # Why this trace can have no record.
         self._with_places = with_places
-        self._starts = Starts(self._on_first_start)
+        self._starts = Starts(self._on_first_start, _never_counts)
         self._hooks = contextlib.ExitStack()
         self._watched: list[ModuleType] = []
         self._taken: set[Step] = set()
@@ -233,7 +233,7 @@ class Recorder:
         """Only once the user's code has one, since the DSL runs thousands of its own."""
         if not self._hears_imports:
             self._hears_imports = True
-            self._hooks.enter_context(reads.of_imports(self._around_an_import))
+            self._hooks.enter_context(reads.of_imports(self.fingerprint.scope_numbers, self._around_an_import))
 
     def _note_a_run(self, function: FunctionType) -> None:
         code, scope = sources.original_code(function), function.__globals__
@@ -347,6 +347,14 @@ class Recorder:
             steps.describe_a_failed_import(self.fingerprint, failure)
             self.digests.append(self.fingerprint.cut())
             self.steps.append(step)
+
+
+def _never_counts(code: CodeType) -> bool:
+    """Ours, the preprocessor's, and what a library's cannot be refused for. Each of their calls would be slowed."""
+    origin = origins.of_file(file := code.co_filename)
+    if origin is origins.LIBRARY:
+        return code is not logging.Logger.handle.__code__ and code.co_name != "get_overloads"
+    return origin is origins.DSL and (origins.is_ours(file) or file.endswith("ast_preprocessor.py"))
 
 
 def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:

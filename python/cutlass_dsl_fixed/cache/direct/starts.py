@@ -22,8 +22,9 @@ def obstacle() -> str | None:
 
 
 class Starts:
-    def __init__(self, on_first_start: Callable[[FrameType], None]) -> None:
-        self._on_first_start = on_first_start
+    def __init__(self, on_first_start: Callable[[FrameType], None], never_counts: Callable[[CodeType], bool]) -> None:
+        """never_counts: for code that starts during a pause, whether a later start of it may go unheard too."""
+        self._on_first_start, self._never_counts = on_first_start, never_counts
         self._thread = threading.get_ident()
         self._seen: dict[int, CodeType] = {}  # By id, since equal code of two modules has different globals.
         self._is_listening = self._keeps_output = False
@@ -52,10 +53,11 @@ class Starts:
             self._is_listening = True
 
     def _monitor(self, code: CodeType, offset: int) -> Any:
-        if threading.get_ident() != self._thread or not self._is_listening:
-            return None
         if id(code) not in self._seen:
-            self._hear(sys._getframe(1))
+            if self._is_listening and threading.get_ident() == self._thread:
+                self._hear(sys._getframe(1))
+            elif not self._never_counts(code):
+                return None
         return _monitoring.DISABLE
 
     def _listen(self, is_on: bool) -> None:

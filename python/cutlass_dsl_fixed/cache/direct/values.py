@@ -4,7 +4,6 @@ import _thread
 import collections
 import contextlib
 import contextvars
-import dataclasses
 import functools
 import gc
 import hashlib
@@ -13,7 +12,8 @@ import re
 import struct
 import sys
 import types
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
+from dataclasses import MISSING
 from typing import Any
 
 from ..sources import PROGRESS
@@ -25,11 +25,12 @@ PLAIN = frozenset({type(None), bool, int, str, bytes, range, type(...), type(Not
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _OF_A_PROGRAM = ("Value", "_OperationBase", "Block", "Location", "InsertionPoint")
 EXAMPLE_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
+_FLAGS_OF_A_FIELD = operator.attrgetter("name", "init", "repr", "compare", "hash", "kw_only", "_field_type")
 MEMOISED = type(functools.cache(bool))
 # What Python keeps in a class for itself, or adds later. The annotations and the fields are described apart.
 _BOOKKEEPING = frozenset(
     """__dict__ __weakref__ __firstlineno__ __static_attributes__ __slotnames__ __annotations__ _abc_impl
-    __annotate_func__ __annotations_cache__ __dataclass_params__ __orig_bases__ __parameters__
+    __annotate_func__ __annotations_cache__ __dataclass_params__ __dataclass_fields__ __orig_bases__ __parameters__
     __classcell__ __classdictcell__ _value2member_map_ _member_names_ _hashable_values_""".split()  # noqa: SIM905
 )
 
@@ -143,6 +144,16 @@ def _slots_of(kind: type) -> list[tuple[str, Any]]:
     return [(name, slot) for name, slot in members if type(slot) is types.MemberDescriptorType]
 
 
+def parts_of_fields(fields: Collection[Any]) -> tuple[Any, ...]:
+    """Of a dataclass, all at once, as there are many. Their types are among its annotations."""
+    defaults = [
+        (each.name, each.default, each.default_factory, *each.metadata.items())
+        for each in fields
+        if each.metadata or each.default is not MISSING or each.default_factory is not MISSING
+    ]
+    return repr([*map(_FLAGS_OF_A_FIELD, fields)]), *defaults
+
+
 def annotations_of(owner: Any) -> dict[str, Any]:
     """Of a function or a class. Since Python 3.14 they are evaluated when first asked for, which may fail."""
     if isinstance(owner, type) and "__annotate_func__" not in vars(owner):
@@ -199,9 +210,6 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
     package = kind.__module__.partition(".")[0]
     if kind is object:
         return ()
-    if kind is dataclasses.Field:
-        parts = value.name, value.init, value.repr, value.compare, value.hash, value.kw_only, repr(value._field_type)
-        return *parts, value.default, value.default_factory, *value.metadata.items()
     if package == "logging" and kind.__name__.endswith("Logger"):
         return value.name, value.getEffectiveLevel(), value.manager.disable
     if package == "cuda" and hasattr(kind, "__int__"):

@@ -8,7 +8,6 @@ builds its usual object from the live arguments, so calls, headers and exports n
 """
 
 import contextlib
-import functools
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -218,6 +217,26 @@ def learn_from_the_trace(compilation: Compilation, body: Any, traced: Any) -> No
         compilation.cache.learn_from_the_trace(traced)
 
 
+@step(targets.SET_UP_DIAGNOSTICS)
+def needs_no_diagnostics() -> bool:
+    """After a direct hit no pass runs. And a handler would stay on the context, which goes on to the next compile."""
+    return bool((cached := _current()) and cached.stored_module)
+
+
+@wraps("cutlass.base_dsl.tvm_ffi_builder.mlir_builder:MLIRTypeBuilder.struct_type")
+def name_structs_as_in_a_new_context(self: Any, *, original: Original, **kwargs: Any) -> Any:
+    """A direct hit may have left TVM-FFI's structs in this one."""
+    spare_context = sys.modules.get("cutlass_dsl_fixed.cache.direct.spare_context")
+    struct = spare_context and spare_context.struct_without_a_number(**kwargs)
+    return original(self, **kwargs) if struct is None else struct
+
+
+@step(targets.DECLARE_ARGUMENTS)
+def needs_no_header() -> bool:
+    """The DSL prepares one for a TVM-FFI function too, whose export has none. That would be a tenth of a hit."""
+    return compilations.is_for_tvm_ffi()
+
+
 @step(targets.RUN_PASSES)
 def load_the_finished_module(compiler: Any, module: Any) -> bool:
     """Returns whether `module` now holds all that the passes and the steps after them would make."""
@@ -240,8 +259,10 @@ def store_the_finished_module(module: Any) -> None:
 def load_cached_host_code(
     self: Any, module: Any, opt_level: int = 2, shared_libs: Any = (), *, original: Original
 ) -> Any:
-    build = functools.partial(original, self, module, opt_level, shared_libs)
-    return cached.engine(self, module, opt_level, shared_libs, build) if (cached := _current()) else build()
+    def build(module: Any) -> Any:
+        return original(self, module, opt_level, shared_libs)
+
+    return cached.engine(self, module, opt_level, shared_libs, build) if (cached := _current()) else build(module)
 
 
 @on_import("cutlass.cutlass_dsl.tvm_ffi_provider")
@@ -251,8 +272,10 @@ def cache_the_objects_of_tvm_ffi(provider: ModuleType) -> Iterator[None]:
     native: Any = vars(provider).get("_aot_support")
 
     def export_module_to_bytes(module: Any, *args: Any, **options: Any) -> Any:
-        export = functools.partial(native.export_module_to_bytes, module, *args, **options)
-        return cached.host_object(module, options, export) if not args and (cached := _current()) else export()
+        def export(module: Any) -> Any:
+            return native.export_module_to_bytes(module, *args, **options)
+
+        return cached.host_object(module, options, export) if not args and (cached := _current()) else export(module)
 
     if native:
         vars(provider)["_aot_support"] = AttributeOverride(native, export_module_to_bytes=export_module_to_bytes)
@@ -264,7 +287,7 @@ def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
     """At every level, since the program may choose `direct` later."""
     with dsl_snapshot.taken_after_the_import(package):
         yield
-    if package.__name__ == "cutlass":
+    if dsl_snapshot.namespaces:
         _load_the_direct_level()
 
 
@@ -273,7 +296,7 @@ def _load_the_direct_level() -> None:
     with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
         if _is_direct():
             from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
-            from cutlass_dsl_fixed.cache.direct import lazy_module, repeated_calls  # noqa: F401
+            from cutlass_dsl_fixed.cache.direct import lazy_module, repeated_calls, spare_context  # noqa: F401
             from cutlass_dsl_fixed.cache.direct.as_imported import take_in_the_snapshot
             from cutlass_dsl_fixed.cache.direct.installed import digest
 

@@ -19,8 +19,9 @@ from cutlass_dsl_fixed.overlay import step
 def leave_no_options_behind(compilation: Compilation) -> Iterator[None]:
     from cutlass.base_dsl.dsl import DSLSingletonMeta
 
-    compiler = compilation.compiler = copy.copy(compilation.compiler)
-    compiler._compile_options = copy.deepcopy(compiler._compile_options)
+    if not (isinstance(given := compilation.keywords.get("options"), str) and given):  # A text makes new options.
+        compiler = compilation.compiler = copy.copy(compilation.compiler)
+        compiler._compile_options = copy.deepcopy(compiler._compile_options)
     locking = module_of_the_dsls_own_lock()
     with locking.dsl_lock if locking else contextlib.nullcontext():
         before = {dsl: dsl.compile_options for dsl in DSLSingletonMeta._instances.values()}

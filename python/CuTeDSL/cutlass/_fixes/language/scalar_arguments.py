@@ -8,6 +8,7 @@ The DSL passes each by the type that it has in the call, so the bits of an integ
 import inspect
 from typing import Any
 
+from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl.arguments import parts_of
 from cutlass_dsl_fixed.dsl.calls.description import Described, describe, leaves_of
 from cutlass_dsl_fixed.dsl.calls.mismatch import MismatchError
@@ -28,6 +29,8 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
     original(self, args, kwargs)
     parameters = self.signature.parameters.values()
     if args or kwargs:
+        if compilations.is_for_tvm_ffi():  # Which converts by itself.
+            return
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
         examples = [_stand_in(each.annotation) for each in parameters]
