@@ -33,7 +33,10 @@ def start_up(stock, ours, rounds):
         f"{'start of Python':40} ours - stock {spread([1000 * (b - a) for a, b in zip(*bare, strict=True)], '.2f')} ms"
     )
     imports = (lambda python=python: float(run(python, "-c", IMPORT)[1]) for python in (stock, ours))
-    compare("import cutlass.cute", *in_turns(3 * rounds, *imports))
+    direct = lambda: float(run(ours, "-c", IMPORT, CUTLASS_DSL_FIXED_CACHE="direct")[1])  # noqa: E731
+    on_stock, by_default, under_direct = in_turns(3 * rounds, *imports, direct)
+    compare("import cutlass.cute", on_stock, by_default)
+    compare("import cutlass.cute under direct", on_stock, under_direct)
     commands = (stock, "-m", "cutlass.cute.export.aot_config"), (ours, "-m", "cutlass_dsl_fixed", "config")
     flags = (lambda command=command: run(*command, "--ldflags", "--libs")[0] for command in commands)
     compare("link flags", *in_turns(rounds, *flags))
@@ -41,7 +44,8 @@ def start_up(stock, ours, rounds):
 
 def compiles(name, options, folder, stock, ours):
     """The direct level, in the least CPU time of each mode. In each round the cold compiles fill the caches."""
-    row, results = ROWS[name], collections.defaultdict(list)
+    row = ROWS["quack-softmax"]._replace(own_cache="") if name == "later" else ROWS[name]
+    results = collections.defaultdict(list)
     target = real_kernels.settings(row.arch) if row.package else {"CUTE_DSL_ARCH": row.arch}
     target |= {"MEASURE_CPU_TIME": 1, "IMPORT_TVM_FFI": 1}
     for number in range(options.rounds):
@@ -60,6 +64,8 @@ def compiles(name, options, folder, stock, ours):
     for mode in filter(results.__contains__, ["direct", "own cache", "miss"]):
         seconds = column(results[mode], mode if mode == "own cache" else "compile")
         compare_the_fastest(f"{name}: {mode}", baseline, seconds)
+    if "look-up" in results["direct"][0]:
+        print(f"{name + ': look-up in direct':40} {1000 * min(column(results['direct'], 'look-up')):.1f} ms")
     misses = results["stock"], results["miss"]
     if not row.package:
         compare(f"{name}: peak memory of a miss", *(column(side, "memory") for side in misses), "MiB", 1 / 1024)
@@ -102,7 +108,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", nargs="?", default="", help="of NVIDIA/cutlass, for its GEMM and attention")
     parser.add_argument(
-        "--rows", nargs="+", choices=["start-up", "ranks", "call", *ROWS], help="the default is all that can run"
+        "--rows",
+        nargs="+",
+        choices=["start-up", "ranks", "call", "later", *ROWS],
+        help="the default is all that can run",
     )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--default", action="store_true", help="measure only the default level, in CPU time")
@@ -119,7 +128,7 @@ def main():
                 start_up(stock, ours, options.rounds)
             elif name == "call":
                 repeated_calls(options, folder, stock, ours)
-            elif options.default or name == "ranks":
+            elif name == "ranks" or (options.default and name in ROWS):
                 by_default(name, options, folder, stock, ours)
             else:
                 compiles(name, options, folder, stock, ours)

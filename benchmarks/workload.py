@@ -51,10 +51,10 @@ def kernel(name, checkout):
     return [HopperWgmmaGemmKernel(Float32, (128, 128), (1, 1)), *(tensor(Float16, 1, 3) for _ in "abc")]
 
 
-def timed(function, seconds):
+def timed(function, seconds, *, collects=True):
     @functools.wraps(function)
     def replacement(*arguments, **keywords):
-        if not seconds:
+        if collects and not seconds:
             gc.collect()  # Or the full collection that the imports have made due falls in one side's time by chance.
         start = clock()
         result = function(*arguments, **keywords)
@@ -64,12 +64,12 @@ def timed(function, seconds):
     return replacement
 
 
-def time_calls_of(place):
+def time_calls_of(place, **options):
     """`place` is module:attribute. The list that is returned gets the seconds of each call."""
     module, _, name = place.partition(":")
     *owners, name = name.split(".")
     owner, seconds = functools.reduce(getattr, owners, importlib.import_module(module)), []
-    setattr(owner, name, timed(getattr(owner, name), seconds))
+    setattr(owner, name, timed(getattr(owner, name), seconds, **options))
     return seconds
 
 
@@ -143,6 +143,17 @@ def repeated_call():
     return {"call": min(timeit.repeat(lambda: store(out, 1), number=20, repeat=30, timer=clock)) / 20}
 
 
+def of_later_kernels():
+    """The mean over ten more of quack's softmax, once the first has paid for what a process does only once."""
+    from quack.softmax import Softmax
+
+    seconds = []
+    cute.compile = timed(cute.compile, seconds)
+    for number in range(11):
+        Softmax.compile(cutlass.BFloat16, cutlass.BFloat16, 4096 + 256 * number)
+    return {"compile": sum(seconds[1:]) / 10}
+
+
 def of_ranks():
     """The CPU time of their compiles together. They are forked after the imports, and so start at once."""
     importlib.import_module("flash_attn.cute")
@@ -166,7 +177,12 @@ def measure(name, checkout=""):
         return repeated_call()
     if name == "launch":
         return launch()
-    return of_a_library(ROWS[name]) if ROWS[name].function else of_an_example(name, checkout)
+    if name == "later":
+        return of_later_kernels()
+    is_direct = os.environ.get("CUTLASS_DSL_FIXED_CACHE") == "direct"
+    look_ups = time_calls_of("cutlass_dsl_fixed.cache.direct.lookup:Lookup.find", collects=False) if is_direct else []
+    result = of_a_library(ROWS[name]) if ROWS[name].function else of_an_example(name, checkout)
+    return result | {"look-up": sum(look_ups)}
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 from real_kernels import KERNELS, settings
 from running import binaries, compile_kernels
 
-from harness import STOCK, contents, run_python
+from harness import STOCK, contents, fresh, run_python
 
 pytestmark = pytest.mark.full
 ATTENTION = Path(__file__).with_name("carried_attention.py")
@@ -33,6 +33,35 @@ def test_verify_finds_no_difference_and_most_kernels_skip_the_trace(arch):
     direct = compile_kernels(arch, KERNELS[arch], **cached("direct"))
     assert binaries(direct) == binaries(verified) == binaries(filled)
     assert checked >= sum(line.startswith("direct ") for line in logged()) >= 10, logged()
+
+
+@pytest.mark.gpu
+def test_the_score_mod_that_inductor_writes_hits_directly():
+    def scenario(slope):
+        import hashlib
+
+        import torch
+        from torch.nn.attention.flex_attention import flex_attention
+
+        torch.manual_seed(0)
+        q, k, v = (torch.randn(2, 8, 512, 64, dtype=torch.bfloat16, device="cuda") for _ in "qkv")
+        bias = torch.rand(8, device="cuda")
+
+        def score_mod(score, _batch, head, row, column):
+            return score + slope * bias[head] * (column - row)
+
+        out = torch.compile(flex_attention)(q, k, v, score_mod, kernel_options={"BACKEND": "FLASH"})
+        return hashlib.sha256(out.float().cpu().numpy().tobytes()).hexdigest()
+
+    def run(slope, **variables):
+        folder = Path("inductor").resolve()
+        done = fresh(scenario, slope, cold=True, TORCHINDUCTOR_CACHE_DIR=folder, **variables)
+        return done.value, {line.split()[0] for line in logged()}
+
+    cold, warm, changed = (run(slope, **cached("direct")) for slope in (0.01, 0.01, 0.02))
+    stock, _ = run(0.01, **STOCK)
+    assert (cold, warm) == ((stock, {"miss"}), (stock, {"direct"}))
+    assert changed[0] != stock
 
 
 @pytest.mark.gpu

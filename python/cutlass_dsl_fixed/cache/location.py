@@ -5,6 +5,7 @@ import os
 import stat
 import weakref
 
+from ..util.paths import nearest_existing
 from ..util.settings import setting
 from . import settings
 
@@ -31,9 +32,9 @@ class Location:
                     return f"any user can write to {self.base}, and its {_NAME} belongs to another"
             except OSError as error:
                 return f"any user can write to {self.base}, and its {_NAME} cannot be opened ({error.strerror})"
-        elif not settings.is_asked_for() and not _is_ours(os.stat(self.nearest_existing())):
+        elif not settings.is_asked_for() and not _is_ours(os.stat(nearest_existing(self.folder))):
             # As under sudo: root would run that user's code, and leave a folder that the user cannot write.
-            return f"{self.nearest_existing()} belongs to another user"
+            return f"{nearest_existing(self.folder)} belongs to another user"
         return f"any user can write to {self.folder}" if is_open_to_all(self.path) else None
 
     def _hold(self, may_create: bool) -> bool:
@@ -45,12 +46,6 @@ class Location:
         weakref.finalize(self, os.close, descriptor)
         self.path = f"/proc/self/fd/{descriptor}"
         return _is_ours(os.fstat(descriptor))
-
-    def nearest_existing(self) -> str:
-        path = self.folder
-        while not os.path.exists(path):
-            path = os.path.dirname(path)
-        return path
 
 
 def is_open_to_all(folder: str) -> bool:

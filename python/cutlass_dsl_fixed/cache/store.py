@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..util.paths import nearest_existing
 from ..util.whole_files import UNFINISHED_SUFFIX
 from .location import Location, is_open_to_all
 from .sealed_files import File, Format, listed, remove
@@ -101,7 +102,7 @@ class Store:
 
     def check_permissions(self) -> None:
         """Raises OSError where a write is sure to fail."""
-        nearest = self._location.nearest_existing()
+        nearest = nearest_existing(self.folder)
         if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK)):
             cause = errno.EACCES if os.path.isdir(nearest) else errno.ENOTDIR
             raise OSError(cause, os.strerror(cause))

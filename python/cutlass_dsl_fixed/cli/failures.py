@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from ..util.paths import nearest_existing
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -55,7 +57,7 @@ def in_words(error: BaseException, folders: Iterable[str] = ()) -> str:
     named = [os.path.dirname(os.fsdecode(path)) for path in paths if isinstance(path, str | bytes | os.PathLike)]
     output = os.path.realpath("/proc/self/fd/1")
     candidates = named or [*folders, *([os.path.dirname(output)] if os.path.isfile(output) else [])] or [output]
-    folder = min(map(_nearest_that_exists, candidates), key=_room_in)
+    folder = min(map(nearest_existing, candidates), key=_room_in)
     details = "" if isinstance(cause, OSError) else f"{error}\n"
     return f"{details}No space left on the disk that holds {folder}. Make room there, or use another folder."
 
@@ -63,11 +65,6 @@ def in_words(error: BaseException, folders: Iterable[str] = ()) -> str:
 def is_about_a_full_disk(text: str) -> bool:
     """By the system's words, since they may come from a worker or a C compiler."""
     return any(os.strerror(number) in text for number in _NO_ROOM)
-
-
-def _nearest_that_exists(folder: str) -> str:
-    folder = os.path.abspath(folder)
-    return folder if os.path.exists(folder) else _nearest_that_exists(os.path.dirname(folder))
 
 
 def _room_in(folder: str) -> int:
