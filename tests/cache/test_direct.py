@@ -195,6 +195,20 @@ def test_recording_leaves_the_process_as_it_was_and_gives_way_to_a_debugger():
     assert fresh(scenario).value == (True, True, ["hit", "traced, as a debugger or a coverage tool is active"])
 
 
+def test_it_traces_where_another_library_has_replaced_the_compile_round_the_trace():
+    def scenario():
+        import cache_programs
+        import wrappers
+
+        text = "@cute.jit\ndef f(out):\n    if out[0] == 0:\n        out[0] = 7"
+        with wrappers.replaced_by_another_library([("cutlass.base_dsl.dsl", "BaseDSL.generate_mlir")]):
+            return [cache_programs.run(text) for _ in range(2)]
+
+    done = fresh(scenario, CUTE_DSL_ARCH="sm_90a")
+    assert ([value for value, _ in done.value], done.stderr) == ([7, 7], "")
+    assert "traced, as another library has replaced generate_mlir" in done.value[1][1]
+
+
 def test_an_untested_python_traces():
     def scenario():
         import cache_programs
@@ -226,6 +240,25 @@ def test_a_record_is_json_and_one_of_another_version_reads_as_absent():
 
     done = fresh(scenario, CUTE_DSL_ARCH="sm_90a")
     assert (done.value, done.stderr) == ((2, ["hit", "direct"]), "")
+
+
+def test_a_call_after_a_direct_hit_parses_no_module():
+    def scenario():
+        import numpy
+        from cutlass.cute.runtime import from_dlpack
+
+        import kernels as k
+
+        @k.cute.jit
+        def store(out: k.cute.Tensor):
+            out[0] = 7
+
+        array = numpy.zeros(1, "int32")
+        compiled = [k.cute.compile(store, from_dlpack(array)) for _ in range(2)][1]
+        compiled(from_dlpack(array))
+        return int(array[0]), "ir_module" in vars(compiled), "llvm.func" in str(compiled.ir_module)
+
+    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a", CUTLASS_DSL_FIXED_CACHE="direct").value == (7, False, True)
 
 
 def test_a_direct_hit_behaves_as_a_traced_compile():

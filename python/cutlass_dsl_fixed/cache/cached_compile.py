@@ -52,7 +52,8 @@ class CachedCompile:
         self._arguments: tuple[Any, Any, Any] | None = None  # The signature and its values, once the trace is over.
         self._has_compiled = False  # Or would have, but for an entry.
         self._claim = contextlib.ExitStack()
-        self._has_deferred_the_preprocessor = self._has_reached_the_trace = False
+        self._has_reached_the_trace = False
+        self._dsl_that_waits_to_preprocess: Any = None
         self._finished: FinishedModule | None = None
         self._empty_module: Any = None  # What a direct hit gives the DSL, until something is parsed in its context.
         self._host_code = HostCode(self.entries)
@@ -60,14 +61,14 @@ class CachedCompile:
 
     def defer_the_preprocessor(self, dsl: Any) -> bool:
         """Whether it can wait for the direct look-up. Only if the trace will then come through our wrapper."""
-        if self.request.level not in settings.DIRECT_LEVELS:
+        if self.request.level not in settings.DIRECT_LEVELS or self._has_reached_the_trace:
             return False
         from .direct.trace import is_within_a_trace, obstacle
 
         tracer = getattr(dsl.generate_original_ir, "__globals__", {}).get("__name__", "")
         if not tracer.startswith("cutlass._fixes.") or is_within_a_trace() or obstacle(dsl, self.request.keywords):
             return False
-        self._has_deferred_the_preprocessor = True
+        self._dsl_that_waits_to_preprocess = dsl
         return True
 
     def skip_the_trace(self, compilation: Compilation, body: Any, arguments: Any, options: Any) -> Traced | None:
@@ -77,6 +78,9 @@ class CachedCompile:
         self._has_reached_the_trace = True
         if self.request.level not in settings.DIRECT_LEVELS:
             self._note(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
+            return None
+        if compilation.dsl is None:
+            self._note("traced, as another library has replaced generate_mlir")
             return None
         with self.entries.may_fail():
             from .direct.lookup import Lookup
@@ -97,13 +101,13 @@ class CachedCompile:
         return self._empty_module, self.dsl_key, self.direct.returned
 
     @contextlib.contextmanager
-    def around_the_trace(self, dsl: Any, body: Any) -> Iterator[None]:
+    def around_the_trace(self, body: Any) -> Iterator[None]:
         with contextlib.ExitStack() as recording:
             if self.direct:
                 with self.entries.may_fail():
                     recording.enter_context(self.direct.recording())
-            if self._has_deferred_the_preprocessor:
-                self._has_deferred_the_preprocessor, location = False, dsl.decorator_location
+            if dsl := self._dsl_that_waits_to_preprocess:
+                self._dsl_that_waits_to_preprocess, location = None, dsl.decorator_location
                 dsl._preprocess_and_replace_code(body)
                 dsl.decorator_location = location
             yield

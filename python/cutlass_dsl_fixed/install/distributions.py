@@ -32,15 +32,14 @@ def normal_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def distributions_in(folders: Iterable[str], prefix: str = "") -> list[Distribution]:
-    """prefix: of the name as its .dist-info folder spells it."""
+def distributions_in(folders: Iterable[str]) -> list[Distribution]:
     found = []
     for folder in folders:
         try:
             names = sorted(os.listdir(folder))
         except OSError:
             continue
-        for entry in (name for name in names if name.startswith(prefix) and name.endswith(".dist-info")):
+        for entry in (name for name in names if name.endswith(".dist-info")):
             name, _, version = entry.removesuffix(".dist-info").partition("-")
             found.append(Distribution(normal_name(name), version, os.path.join(folder, entry)))
     return found

@@ -7,7 +7,6 @@ import sys
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 
 from . import installer
-from .distributions import distributions_in
 from .releases import RELEASES, known_as
 
 DSL = "nvidia-cutlass-dsl"
@@ -65,9 +64,11 @@ class Installation:
 
     def wheels(self) -> dict[str, list[str]]:
         """NVIDIA's distributions and their versions. `pip install --target` can leave several of one."""
-        wheels: dict[str, list[str]] = {}
-        for each in distributions_in([os.path.dirname(self.root)], ROOT_NAME) if self.root else ():
-            wheels.setdefault(each.name, []).append(each.version)
+        wheels: dict[str, list[str]] = {}  # Not through `distributions_in`, whose imports would slow down `config`.
+        for name in sorted(os.listdir(os.path.dirname(self.root))) if self.root else ():
+            if name.startswith(ROOT_NAME) and name.endswith(".dist-info"):
+                distribution, _, version = name.removesuffix(".dist-info").partition("-")
+                wheels.setdefault(distribution.replace("_", "-"), []).append(version)
         return wheels
 
     def compilers(self) -> dict[int, str]:

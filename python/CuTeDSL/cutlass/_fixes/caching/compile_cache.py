@@ -201,7 +201,7 @@ def skip_a_known_trace(compilation: Compilation, body: Any, args: Any, kwargs: d
 @step(targets.TRACE)
 def record_the_trace(compilation: Compilation, body: Any) -> Iterator[None]:
     is_ours = compilation.cache and compilation.is_of(body)
-    with compilation.cache.around_the_trace(compilation.dsl, body) if is_ours else contextlib.nullcontext():
+    with compilation.cache.around_the_trace(body) if is_ours else contextlib.nullcontext():
         yield
 
 
