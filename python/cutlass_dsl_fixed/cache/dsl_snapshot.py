@@ -8,7 +8,7 @@ import contextlib
 import enum
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from itertools import compress
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -44,13 +44,13 @@ def taken_after_the_import(package: ModuleType) -> Iterator[None]:
     if package.__name__ != "cutlass" and "cutlass" not in _seen:
         yield
         return
-    earlier = modules_not_copied() - {package.__name__}
+    earlier = _modules_not_copied() - {package.__name__}
     yield
-    for name in modules_not_copied() - earlier:
+    for name in _modules_not_copied() - earlier:
         namespaces.extend(copy_module(name))
 
 
-def modules_not_copied() -> set[str]:
+def _modules_not_copied() -> set[str]:
     """PyTorch alone brings thousands of modules, so only those that have come since the last time are looked at."""
     global _looked_at
     count, last = _looked_at
@@ -58,7 +58,12 @@ def modules_not_copied() -> set[str]:
     _looked_at = len(names), names[-1]
     new = names[count:] if names[count - 1 : count] == [last] else names
     _found.update(name for name in [each for each in new if "cutlass" in each] if name[:8] in ("cutlass", "cutlass."))
-    return {name for name in _found - _seen if name in sys.modules}
+    return not_copied_among(_found)
+
+
+def not_copied_among(names: Set[str]) -> set[str]:
+    """Those that are imported."""
+    return {name for name in names - _seen if name in sys.modules}
 
 
 def copy_module(name: str) -> list[Namespace]:

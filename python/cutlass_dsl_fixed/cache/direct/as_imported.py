@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from .. import dsl_snapshot
 from ..dsl_snapshot import Namespace
-from . import origins
+from . import installed, origins
 from .values import ABSENT
 
 OPTIONAL_PACKAGE = re.compile(r"cutlass\.experimental\.(\w+)")
@@ -150,7 +150,7 @@ def first_change_since(earlier: list[Change]) -> Change | None:
 def changes() -> list[Change]:
     take_in_the_snapshot()
     # These were imported alone, and may be patched already. A function of another package there counts as a patch.
-    for name in dsl_snapshot.modules_not_copied():
+    for name in dsl_snapshot.not_copied_among(installed.modules_of_the_dsl()):
         for each in (copied := dsl_snapshot.copy_module(name)):
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)

@@ -33,7 +33,7 @@ def _code_digest() -> bytes:
     for wheel in ("base", "core", f"cu{flavour_of(loaded_compiler())}"):
         recorded |= recorded_files(installation, f"nvidia-cutlass-dsl-libs-{wheel}")
     parts = [f"{installation.release} {sys.implementation.cache_tag}".encode(), compiler_digest()]
-    for name, entry in _python_files(installation.package):
+    for name, entry in _files_of_the_dsl():
         known = recorded.get(entry.path)
         content = known.sha256 if known and known.looks_untouched(entry.stat()) else file_digest(entry.path)
         parts.append(f"{name} {content.hex()}".encode())
@@ -41,6 +41,18 @@ def _code_digest() -> bytes:
     ours += [entry.path for _, entry in _python_files(catalogue.package().__path__[0])]
     parts += [digest_as_imported(path) or file_digest(path) for path in ours]  # Other keys need the first too.
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
+
+
+@functools.cache
+def modules_of_the_dsl() -> frozenset[str]:
+    """All that it has a file for, imported or not."""
+    names = (os.path.splitext(name)[0].replace("/", ".") for name, _ in _files_of_the_dsl())
+    return frozenset(f"cutlass.{name}".removesuffix(".__init__") for name in names)
+
+
+@functools.cache
+def _files_of_the_dsl() -> list[tuple[str, os.DirEntry[str]]]:
+    return [*_python_files(Installation.imported().package)]
 
 
 def _python_files(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
