@@ -159,6 +159,14 @@ def test_the_log_names_what_changed():
     assert reasons == ["no trace of this function is recorded", *(f"{each} changed" for each in inputs.values())]
 
 
+def test_a_patch_that_moves_to_another_name_is_seen():
+    text = (
+        "vars(cute).pop('a', 0), vars(cute).pop('b', 0), vars(cute).pop('c', 0)\ncute.{} = 7\n-> getattr(cute, 'c', 1)"
+    )
+    runs = fresh(run_all, [with_value(text.format(name), 0) for name in "abc"]).value
+    assert [value for value, _ in runs] == [1, 1, 7]
+
+
 def test_each_of_many_variants_keeps_its_record():
     text = "A, B = {}, {}\n-> A * 10 + B"
     programs = [with_value(text.format(a, b), 0) for a in range(3) for b in range(3)]

@@ -38,11 +38,12 @@ class _Module:
         self.namespaces = namespaces
         self.live = [dictionary_behind(each.live) for each in namespaces]
         self.values = gc.get_referents(*[each.copy for each in namespaces])  # At the last look.
+        self.differing: list[Namespace] = []  # From their copies, at that look.
 
     def look_again(self) -> None:
         self.values = gc.get_referents(*self.live)
         pairs = zip(self.namespaces, self.live, strict=True)
-        _patched[self] = [(each, name) for each, live in pairs for name in _patched_in(each, live)]
+        self.differing = [each for each, live in pairs if not _is_equal(live, each.copy)]
 
 
 class _Tables:
@@ -69,7 +70,6 @@ class _Tables:
 
 
 _modules: list[_Module] = []
-_patched: dict[_Module, list[tuple[Namespace, str]]] = {}
 _tables = _Tables()
 
 
@@ -154,15 +154,18 @@ def changes() -> list[Change]:
         for each in (copied := dsl_snapshot.copy_module(name)):
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)
+    members = _tables.changed()
     for module in _modules:
         if not _is_equal(gc.get_referents(*module.live), module.values):
             module.look_again()
-    changed = {(each.place, name): each.live for each, name in itertools.chain(*_patched.values(), _tables.changed())}
+        for each in module.differing:
+            members += [(each, name) for name in _patched_in(each)]
+    changed = {(each.place, name): each.live for each, name in members}
     return [Change(place, name, changed[place, name].get(name, ABSENT)) for place, name in sorted(changed)]
 
 
-def _patched_in(namespace: Namespace, live: dict[str, Any]) -> Iterator[str]:
-    place, then = namespace.place, namespace.copy
+def _patched_in(namespace: Namespace) -> Iterator[str]:
+    place, live, then = namespace.place, dictionary_behind(namespace.live), namespace.copy
     if _is_equal(live, then):
         return
     now = dict.fromkeys(then, ABSENT) | live
