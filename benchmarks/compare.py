@@ -100,8 +100,10 @@ def by_default(name, options, folder, stock, ours):
         compare_the_fastest(f"{name}: {mode}", seconds["stock"], seconds[mode])
 
 
-def can_run(name, checkout):
-    return bool(find_spec(ROWS[name].package)) if ROWS[name].package else name == "example" or bool(checkout)
+def can_run(name, options):
+    if name == "later":
+        return not options.default and can_run("quack-softmax", options)
+    return bool(find_spec(ROWS[name].package)) if ROWS[name].package else name == "example" or bool(options.checkout)
 
 
 def main():
@@ -123,7 +125,11 @@ def main():
             launches = (lambda python=python: workload(python, "launch")["launch"] for python in (stock, ours))
             compare("kernel launch", *in_turns(options.rounds, *launches), "us", 1e6)
             return
-        for name in options.rows or ["start-up", "call", *(name for name in ROWS if can_run(name, options.checkout))]:
+        for name in options.rows or [
+            "start-up",
+            "call",
+            *(each for each in [*ROWS, "later"] if can_run(each, options)),
+        ]:
             if name == "start-up":
                 start_up(stock, ours, options.rounds)
             elif name == "call":

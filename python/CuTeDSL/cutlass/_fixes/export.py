@@ -34,8 +34,7 @@ def declare_arguments(
     self: Any, symbol_prefix: str, execution_args: Any, args: Any, kwargs: Any, *, original: Original
 ) -> Lists:
     """The header's parameters. The DSL does this in the compile, while it has the example arguments."""
-    if compile_cache.needs_no_header():
-        return [], [], []
+    compile_cache.prepare_no_header_for_tvm_ffi()
     arguments = arguments_of(functools.partial(original, self, symbol_prefix), execution_args, args, kwargs)
     header_layout.declare_tensors_as_the_object_reads_them(arguments, symbol_prefix)
     header_syntax.declare_parameters_by_compiled_type_and_c_name(arguments, symbol_prefix)

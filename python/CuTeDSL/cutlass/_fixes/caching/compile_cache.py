@@ -232,9 +232,10 @@ def name_structs_as_in_a_new_context(self: Any, *, original: Original, **kwargs:
 
 
 @step(targets.DECLARE_ARGUMENTS)
-def needs_no_header() -> bool:
-    """The DSL prepares one for a TVM-FFI function too, whose export has none. That would be a tenth of a hit."""
-    return compilations.is_for_tvm_ffi()
+def prepare_no_header_for_tvm_ffi() -> None:
+    """Its export has none, and to prepare one is a tenth of a hit. The DSL keeps the error for whoever asks for one."""
+    if compilations.is_for_tvm_ffi():
+        raise ValueError("the function was compiled for TVM-FFI. Compile it without --enable-tvm-ffi")
 
 
 @step(targets.RUN_PASSES)
