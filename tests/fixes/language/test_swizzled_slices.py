@@ -88,7 +88,8 @@ def load_through_a_failed_slice():
     ],
 )
 def test_a_slice_that_the_compiler_cannot_take_is_refused(fault, case):
-    fault(case, cured="refused", error="status -")
+    # Stock mostly dies of a signal. Now and then it asks for a huge allocation instead.
+    fault(case, cured="refused", error="status -|std::bad_alloc")
 
 
 def scenario():
