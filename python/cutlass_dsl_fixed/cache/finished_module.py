@@ -69,9 +69,7 @@ def _as_data(value: Any, numbers: dict[int, int]) -> Any:
         if id(value) in numbers:
             return (numbers[id(value)],)
         numbers[id(value)] = len(numbers)
-        members = vars(value)
-        parts = [each if type(each) in _PLAIN else _as_data(each, numbers) for each in members.values()]
-        return kind.__qualname__, [*members], parts
+        return kind.__qualname__, _as_data(vars(value), numbers)
     if issubclass(kind, enum.Enum):
         return (repr(value),)
     from cutlass._mlir import ir

@@ -37,7 +37,7 @@ def host_cpu() -> bytes:
 
 
 class HostCode:
-    """That of one compile."""
+    """Finds the host code of one compile in the cache, or stores what the DSL makes."""
 
     def __init__(self, entries: Entries) -> None:
         self._entries = entries

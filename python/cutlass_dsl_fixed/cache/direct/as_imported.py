@@ -172,7 +172,7 @@ def _patched_in(namespace: Namespace) -> Iterator[str]:
     for name, value in [(name, value) for name, value in now.items() if value is not then.get(name, ABSENT)]:
         is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and is_the_dsls(f"{place}.{name}")
         is_as_before = _is_the_same_property(value, then.get(name))
-        if is_a_submodule or is_as_before or type(value) in _LOCKS or _OWN_STATE.fullmatch(name):
+        if is_a_submodule or is_as_before or type(value) in _LOCKS or is_its_own_state(name):
             then[name] = value  # So that the quick comparison holds next time.
         elif (place, name) != ("cutlass.cute", "compile"):
             yield name

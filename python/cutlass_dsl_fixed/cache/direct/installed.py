@@ -39,7 +39,8 @@ def _code_digest() -> bytes:
         parts.append(f"{name} {content.hex()}".encode())
     ours = [entry.path for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
     ours += [entry.path for _, entry in _python_files(catalogue.package().__path__[0])]
-    parts += [digest_as_imported(path) or file_digest(path) for path in ours]  # Other keys need the first too.
+    # `digest_as_imported` remembers each, so the keys of the entry point and the preprocessor read no file again.
+    parts += [digest_as_imported(path) or file_digest(path) for path in ours]
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
 
 

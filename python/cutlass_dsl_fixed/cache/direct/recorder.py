@@ -162,10 +162,8 @@ class Recorder:
                 self._account_for(frame)
         elif origin is origins.DSL:
             self._note_the_dsls(code, str(frame.f_globals.get("__name__")))
-        elif code is logging.Logger.handle.__code__:
-            self.refusal = "it logs"
-        elif code.co_name == "get_overloads":  # As `cute.extern` does. Only typing's own table leads to them.
-            self.refusal = "it looks for a function's overloads"
+        elif reason := _refusal_for_a_librarys(code):
+            self.refusal = reason
 
     def _note_the_dsls(self, code: CodeType, module: str) -> None:
         if module not in self._run_by_the_dsl and (package := as_imported.optional_package_of(module)):
@@ -349,11 +347,20 @@ class Recorder:
             self.steps.append(step)
 
 
+def _refusal_for_a_librarys(code: CodeType) -> str | None:
+    """Why a trace that runs this code can have no record."""
+    if code is logging.Logger.handle.__code__:
+        return "it logs"
+    if code.co_name == "get_overloads":  # As `cute.extern` does. Only typing's own table leads to them.
+        return "it looks for a function's overloads"
+    return None
+
+
 def _never_counts(code: CodeType) -> bool:
-    """Ours, the preprocessor's, and what a library's cannot be refused for. Each of their calls would be slowed."""
+    """Whether its start adds nothing to a record. To go on listening for it would slow each of its calls."""
     origin = origins.of_file(file := code.co_filename)
     if origin is origins.LIBRARY:
-        return code is not logging.Logger.handle.__code__ and code.co_name != "get_overloads"
+        return _refusal_for_a_librarys(code) is None
     return origin is origins.DSL and (origins.is_ours(file) or file.endswith("ast_preprocessor.py"))
 
 

@@ -29,7 +29,7 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
     original(self, args, kwargs)
     parameters = self.signature.parameters.values()
     if args or kwargs:
-        if compilations.is_for_tvm_ffi():  # Which converts by itself.
+        if compilations.is_for_tvm_ffi():  # Its calls convert their numbers in native code.
             return
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
