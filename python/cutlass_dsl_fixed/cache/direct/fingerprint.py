@@ -295,6 +295,8 @@ class Fingerprint:
         self.describe_members(self.read(values.attributes_of, kind))
 
     def _describe_instance(self, value: Any, _: bool) -> None:
+        if value is sys.modules:
+            raise NotFingerprintable("it can reach every module")
         kind = type(value)
         if (readers := self._readers.get(kind)) is None:
             if self._describe_what_is_known(value, kind):

@@ -11,6 +11,7 @@ from typing import Any
 from . import origins
 
 _getframe = sys._getframe  # `sys` may be among the modules that are heard.
+_OURS = "cutlass_dsl_fixed."
 
 # Each gets the frame that asks, and a name. None is for a write, or for all names at once.
 Listener = Callable[[FrameType, str | None], None]
@@ -38,7 +39,9 @@ def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractCo
         def __getattribute__(self, name: str) -> Any:
             if name == "__class__":
                 return base
-            listener(_getframe(1), name)
+            asker = _getframe(1)
+            if not str(asker.f_globals.get("__name__")).startswith(_OURS):  # The listener uses modules too.
+                listener(asker, name)
             return base.__getattribute__(self, name)
 
         def __setattr__(self, name: str, value: Any) -> None:

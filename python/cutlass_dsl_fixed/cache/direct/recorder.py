@@ -301,8 +301,7 @@ class Recorder:
 
     @staticmethod
     def _is_the_users(frame: FrameType) -> bool:
-        """To find that out asks `sys`, whose listener then comes back here."""
-        return frame.f_globals is not vars(origins) and origins.of_code(frame.f_code, frame.f_globals) is origins.USER
+        return origins.of_code(frame.f_code, frame.f_globals) is origins.USER
 
     def _on_variable(self, frame: Any, name: str | None) -> None:
         if not self._starts.is_heard() or self.refusal:
