@@ -76,6 +76,8 @@ _AT_ONCE = [
     "NEW_module = type(sys)('copy')\nexec(f'def op(): return {OLD()}', vars(NEW_module))\n"
     "NEW = lambda: NEW_module.op()",
     "class NEW_kind:\n    tile = (OLD(), 64)\nNEW_text = '{0.tile[0]}'\nNEW = lambda: int(NEW_text.format(NEW_kind))",
+    "def NEW_it(n=OLD()): ...\nNEW_name = '__defaults__'\nNEW = lambda: getattr(NEW_it, NEW_name)[0]",
+    "class NEW_kind(list[OLD()]): ...\nNEW = lambda: NEW_kind.__orig_bases__[0].__args__[0]",
     "class NEW_kind:\n    tile_m = OLD()\nNEW = lambda: getattr(NEW_kind, 'tile_' + chr(109))",
     "@typing.runtime_checkable\nclass NEW_has(typing.Protocol):\n    def bias(self): ...\n"
     "NEW_it = type('It', (), {'bias': len} if OLD() == 2 else {})()\nNEW = lambda: 1 + isinstance(NEW_it, NEW_has)",
@@ -413,3 +415,17 @@ def test_a_warning_follows_its_function_to_another_file_and_line():
     done = fresh(run_all, [with_value(text, 1), with_value(f"\n\n{text}", 1)])
     (first, line), (second, later_line) = re.findall(r"(\S+):(\d+): UserWarning: slow", done.stderr)
     assert (first != second, int(later_line) - int(line), done.value[1][1].split()[::3]) == (True, 2, ["direct"])
+
+
+def test_a_hit_gives_a_warning_as_its_constructor_made_it():
+    text = (
+        "import warnings\nclass Slow(UserWarning):\n    def __init__(self, tile, limit):\n"
+        "        super().__init__(f'{tile} is above {limit}')\n        self.tile = tile\n"
+        "def warn():\n    warnings.warn(Slow(3, 2))\n    return 0\n"
+        "shown = []\nwarnings.showwarning = lambda message, *_: shown.append([str(message), message.tile])\n"
+        "AFTERWARDS = lambda: shown\n-> warn()"
+    )
+    runs = fresh(run_all, [with_value(text, 0)] * 2, CUTE_DSL_ARCH="sm_90a").value
+    assert [(value, line.split()[0]) for value, line in runs] == [
+        ([["3 is above 2", 3]], each) for each in ("miss", "direct")
+    ]

@@ -35,6 +35,7 @@ def calls():
         def __call__(self, out, n, constant: cutlass.Constexpr = 0, *, pair=(0, 0)):
             self.sizes, self.layout = [self.own], cute.make_layout(2)
             known = TILE + table["tile"][0] + lib.TILE + cell + self.own + self.shared + helper() + constant
+            known += len(helper.__annotations__)
             out[0] = (n + pair[1] + known + int(os.getenv("TILE", "0")) + cute.ceil_div(0, 2)).to(out.element_type)
             print("traced for", known)
             return known
@@ -64,6 +65,8 @@ def calls():
         lambda: setattr(Kernel, "shared", 1),
         lambda: setattr(helper, "__defaults__", (1,)),
         lambda: setattr(helper, "__code__", (lambda default: 2 * default).__code__),
+        lambda: setattr(kernel, "__class__", type("Derived", (Kernel,), {"shared": 2})),
+        lambda: helper.__annotations__.update(default=int),
         lambda: os.environ.update(TILE="1"),
         lambda: setattr(cute, "ceil_div", lambda a, b: 1),
     ):
@@ -79,14 +82,14 @@ def test_a_repeated_call_sees_each_change():
         fresh(calls, CUTLASS_DSL_FIXED_CACHE=level, CUTLASS_DSL_FIXED_CACHE_LOG=f"{number}.log")
         for number, level in enumerate(("0", "direct", "direct"))
     )
-    assert [each[0] for each in off.value[3::4]] == [1, 8, 3.5, 2**40 + 1, 4, 6, 1, *range(2, 12)]
+    assert [each[0] for each in off.value[3::4]] == [1, 8, 3.5, 2**40 + 1, 4, 6, 1, *range(2, 14)]
     for done in (cold, warm):
         assert ([each[:3] for each in done.value], done.stdout, done.stderr) == (
             [each[:3] for each in off.value],
             off.stdout,
             off.stderr,
         )
-        assert [each[3] for each in done.value[3::4]] == [False] * 17
+        assert [each[3] for each in done.value[3::4]] == [False] * 19
     assert Path("2.log").read_text().startswith("direct ")
     assert "miss" not in Path("2.log").read_text()
 

@@ -7,12 +7,17 @@ import marshal
 import re
 import sys
 import weakref
+from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
 _NAME_A_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
 _OF_A_GLOBAL = re.compile(b"[%s]" % re.escape(bytes(dis.opmap[name] for name in _NAME_A_GLOBAL if name in dis.opmap)))
 _HAS_A_FLAG = dis.opmap["LOAD_GLOBAL"] if sys.version_info >= (3, 11) else None  # In its argument's lowest bit.
+# The instruction of an `except` that names a class, and those that start one which names none.
+_EXCEPT = "CHECK_EXC_MATCH" if sys.version_info >= (3, 11) else "JUMP_IF_NOT_EXC_MATCH"
+_BARE_EXCEPT = ("PUSH_EXC_INFO", "POP_TOP") if sys.version_info >= (3, 11) else ("POP_TOP",) * 3
+_SPECIAL_NAME = re.compile(r"""['".](__\w+__)""")
 _UNPORTABLE = {frozenset, CodeType, slice}
 _digests: dict[int, tuple[str, Any]] = {}  # By id, each with a weak reference that takes it away.
 
@@ -85,8 +90,21 @@ def has_an_import(code: CodeType) -> bool:
     return dis.opmap["IMPORT_NAME"] in code.co_code[::2]
 
 
+def may_catch_an_error(code: CodeType) -> bool:
+    instructions = code.co_code[::2]
+    if dis.opmap[_EXCEPT] in instructions or "suppress" in code.co_names:
+        return True
+    return bytes(map(dis.opmap.__getitem__, _BARE_EXCEPT)) in instructions
+
+
+def special_names_in(texts: Iterable[str]) -> list[str]:
+    """Those in quotes or after a dot, as `getattr` and a template would take them."""
+    return _SPECIAL_NAME.findall("\n".join(texts))
+
+
 def words_of(code: CodeType) -> set[str]:
     """All that could be the name of an attribute."""
-    words = {*code.co_names, *(each for each in code.co_consts if type(each) is str)}
+    texts = [each for each in code.co_consts if type(each) is str]
+    words = {*code.co_names, *texts, *special_names_in(texts)}
     is_a_class_body = "__qualname__" in words and not code.co_flags & inspect.CO_OPTIMIZED
     return words - {"__annotations__", "__doc__"} if is_a_class_body else words  # It only sets its own.

@@ -22,10 +22,7 @@ def of_the_trace(fingerprint: Fingerprint, packer: Packer) -> list[Effect]:
             raise NotFingerprintable(f"it changes {steps.label(fingerprint, within)}")
         for name, value in {**dict.fromkeys(seen, ABSENT), **now}.items():
             if not values.is_same(value, seen.get(name, ABSENT)):
-                try:
-                    packed = packer.pack(value)
-                except NotFingerprintable as error:
-                    raise NotFingerprintable(f"it sets the attribute {name} to {error}") from None
+                packed = packer.pack_or_refuse(value, f"it sets the attribute {name} to")
                 if packed is not DEAD:
                     found.append([fingerprint.numbers[id(source)], name, packed])
     return found

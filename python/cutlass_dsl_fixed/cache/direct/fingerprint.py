@@ -11,6 +11,7 @@ import copy
 import dataclasses
 import enum
 import hashlib
+import inspect
 import os
 import struct
 import sys
@@ -25,7 +26,17 @@ from .values import PLAIN
 _MOST_OBJECTS = 50_000
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType)
 _DESCRIPTORS += (types.MemberDescriptorType, types.GetSetDescriptorType)  # type: ignore[assignment]
-_OF_A_HINT = ("_name", "__origin__", "__args__", "__metadata__", "__forward_arg__", "__supertype__")
+_OF_AN_ALIAS = ("_name", "__origin__", "__args__", "__metadata__")
+_OF_A_HINT = (
+    *_OF_AN_ALIAS,
+    "__name__",
+    "__forward_arg__",
+    "__supertype__",
+    "__bound__",
+    "__constraints__",
+    "__value__",
+)
+_STARTS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR  # Than its call, if ever.
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
 # By id, the texts of what counts by its name and is harmless, such as the DSL's classes. Each is kept alive.
@@ -52,6 +63,7 @@ class Fingerprint:
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
         self.within: Any = ""  # What is being described, for messages: a text or a step.
         self.ran: list[types.FunctionType] = []
+        self.texts: list[str] = []  # That each digest was made from.
         self._parts: dict[str, str] = {}
         self._tokens: list[str] = []
         self.add = self._tokens.append
@@ -68,7 +80,7 @@ class Fingerprint:
 
     def cut(self) -> str:
         """The digest of what was described since the last cut."""
-        text = "\n".join(self._tokens)
+        self.texts.append(text := "\n".join(self._tokens))
         self._tokens.clear()
         if "cutlass.experimental." in text:
             self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
@@ -171,6 +183,8 @@ class Fingerprint:
         self.add(f"float {struct.pack('d', number).hex()}")
 
     def _describe_module(self, module: types.ModuleType, _: bool) -> None:
+        if type(values.kind_of_module(module).__getattribute__) is types.FunctionType:  # Any look at it would load it.
+            raise NotFingerprintable("it can reach a module that is loaded lazily")
         self._number(module)
         self.add(f"module {vars(module).get('__name__')}")
 
@@ -186,8 +200,8 @@ class Fingerprint:
         if origin is origins.USER:
             self._number(function)
             self.functions.append(function)
-            place = self._number_of_the_scope(scope)
-            self.add(f"function {function.__module__} {function.__qualname__} {function.__name__} in {place}")
+            place, flags = self._number_of_the_scope(scope), code.co_flags & _STARTS_LATER
+            self.add(f"function {function.__module__} {function.__qualname__} {function.__name__} {flags} in {place}")
         elif self._describe_a_function_that_is_not_followed(function, origin):
             return
         attributes = values.attributes_of(function) if function.__dict__ else {}  # Most have none.
@@ -253,7 +267,7 @@ class Fingerprint:
         """Whether equal hints are one object depends on typing's caches, so they get no number."""
         start, objects = len(self._tokens), len(self.objects)
         members = getattr(hint, "__dict__", ())  # An alias hands `getattr` on to its origin, which is slow.
-        parts = map(members.get, _OF_A_HINT) if "__origin__" in members and type(members) is dict else None
+        parts = map(members.get, _OF_AN_ALIAS) if "__origin__" in members and type(members) is dict else None
         self._describe_each(
             (type(hint).__name__, *(parts or (getattr(hint, name, None) for name in _OF_A_HINT))), as_a_type
         )
@@ -283,7 +297,8 @@ class Fingerprint:
             self.add(f"class {module} {kind.__qualname__}, only named")
             return
         self._number(kind)
-        self.describe((kind.__name__, kind.__qualname__, type(kind), kind.__bases__))
+        self.describe((kind.__name__, kind.__qualname__, type(kind), len(kind.__bases__), *kind.__mro__[1:]))
+        self.describe(vars(kind).get("__orig_bases__"), True)
         scope = getattr(sys.modules.get(module), "__dict__", {})  # Annotations are evaluated there.
         self.add(f"in {self._number_of_the_scope(scope)}")
         self.describe_members(values.annotations_of(kind), True)
@@ -325,6 +340,7 @@ class Fingerprint:
             self.examples.append(value)
             self.read(values.type_of_an_example, value)
             self.describe((kind, str(value.mlir_type), value._dtype))
+            self.describe_members(self.read(values.public_attributes_of, value))
         elif issubclass(kind, enum.Enum) and origins.named(module, kind.__qualname__) is kind:
             self._add_name(value, f"{module} {kind.__qualname__} {value._name_} {value._value_!r}")
         elif type(kind).__name__ == "DSLSingletonMeta":  # The key takes the DSL's settings apart.

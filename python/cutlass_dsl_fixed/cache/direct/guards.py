@@ -6,7 +6,6 @@ from itertools import repeat
 from types import FunctionType
 from typing import Any
 
-from .. import sources
 from ..dsl_snapshot import deep_copy
 from . import steps, values
 from .as_imported import dictionary_behind
@@ -71,8 +70,6 @@ class Guards:
             self._identical.add(steps.BUILTINS, () if name in scope else [name])
         elif read is steps.attribute_named:
             self._identical.add(vars(source[0]), [source[1]])
-        elif read is sources.original_code:
-            self._others.append((operator.attrgetter("__code__"), source, source.__code__))
         elif read is values.attributes_of and isinstance(source, type | FunctionType):
             self._identical.add(vars(source), read(source))
             self.watch_size(vars(source))

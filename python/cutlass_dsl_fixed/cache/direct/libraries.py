@@ -11,7 +11,7 @@ _PURE_MODULES = frozenset(
     typing_extensions binascii base64 zlib blake2 sha256 sha2 md5 collections_abc future__""".split()  # noqa: SIM905
 )
 _IMPURE = {"eval", "exec", "input", "id", "hash", "__import__", "breakpoint", "open", "file_digest", "globals"}
-_IMPURE |= {"FunctionType", "function"}
+_IMPURE |= {"FunctionType", "function", "copy_context"}
 _WARNING = {"warn", "catch_warnings", "deprecated"}
 _PURE_FUNCTIONS = {
     "os": {"getenv"},  # The trace's reads are recorded, and so are its warnings.
@@ -29,7 +29,8 @@ _IMPURE_IN_NUMPY = ("load", "save", "from", "genfrom", "memmap", "empty", "ndarr
 BEYOND_REACH = frozenset(
     """__globals__ __builtins__ __subclasses__ __traceback__ gi_frame __closure__ cache_info cache_clear
     detect_gpu_arch get_device_info get_driver_version get_runtime_version
-    initialize_cuda_context""".split()  # noqa: SIM905
+    initialize_cuda_context get_str_env_var get_bool_env_var get_int_env_var get_int_or_none_env_var
+    has_env_var""".split()  # noqa: SIM905
 )
 ASK_THE_GPU = frozenset(
     {"HardwareInfo", "min_blocks_per_mp", "get_device_attribute", "get_compute_capability_major_minor"}

@@ -65,7 +65,7 @@ class Lookup:
         """Does again what the trace did, but only once nothing can fail."""
         unpacker = Unpacker(fingerprint)
         attributes = effects.unpacked(record.attributes + record.kernel_names, fingerprint, unpacker)
-        events, returned, kernels = map(unpacker.unpack, (record.events, record.returned, record.kernels))
+        returned, kernels, events = map(unpacker.unpack, (record.returned, record.kernels, record.events))
         events = [*map(output.absolute, events)]
         if output.would_raise(events):
             raise NotFingerprintable("a filter turns one of its warnings into an error")
@@ -115,23 +115,21 @@ class Lookup:
             raise NotFingerprintable(f"it changes {patch.place}.{patch.name}")
         packer = Packer(fingerprint)
         attributes = effects.of_the_trace(fingerprint, packer)
-        events = packer.pack(tuple(output.relative_to(fingerprint.ran, each) for each in recorder.events))
         packer.has_met_a_dead_value = False
-        try:
-            returned = packer.pack(returned)
-        except NotFingerprintable as error:
-            raise NotFingerprintable(f"it returns {error}") from None
+        returned = packer.pack_or_refuse(returned, "it returns")
         if packer.has_met_a_dead_value:
             raise NotFingerprintable("it returns a value of the traced program")
+        kernels = packer.pack(tuple(dsl.kernel_info.items()))
+        events = tuple(output.relative_to(fingerprint.ran, each) for each in recorder.events)
         return Record(
             steps=recorder.steps,
             digests=recorder.digests,
             key="",
             attributes=attributes,
             kernel_names=effects.kernel_names(fingerprint, dsl.kernel_info),
-            events=events,
+            events=packer.pack_or_refuse(events, "it gives a warning that holds"),
             returned=returned,
-            kernels=packer.pack(tuple(dsl.kernel_info.items())),
+            kernels=kernels,
             kernel_count=dsl.num_kernels,
             returns_a_value=self._compilation.returns_a_value,
             parameter_uses=self._compilation.parameter_uses,

@@ -29,19 +29,19 @@ def relative_to(functions: list[Any], event: Event) -> Event:
     """A warning's file and line become a function and a line in it, which hold wherever that function moves."""
     if event[0] not in (_WARNING, _SHOWN_WARNING):
         return event
-    kind, message, category, file, line, module = event
+    kind, message, category, file, line, *rest = event
     above = [each for each in functions if each.__code__.co_filename == file and _first_line(each) <= line]
     if not above:
         return event
     function = max(above, key=_first_line)
-    return kind, message, category, function, line - _first_line(function), module
+    return kind, message, category, function, line - _first_line(function), *rest
 
 
 def absolute(event: Event) -> Event:
     if event[0] not in (_WARNING, _SHOWN_WARNING) or type(event[3]) is str:
         return event
-    kind, message, category, function, line, module = event
-    return kind, message, category, function.__code__.co_filename, line + _first_line(function), module
+    kind, message, category, function, line, *rest = event
+    return kind, message, category, function.__code__.co_filename, line + _first_line(function), *rest
 
 
 def _first_line(function: Any) -> int:
@@ -50,7 +50,7 @@ def _first_line(function: Any) -> int:
 
 def would_raise(events: list[Event]) -> bool:
     """Only the trace can tell what becomes of such an error, since the DSL or the program may catch it."""
-    return any(event[0] == _WARNING and _action_for(*event[1:]) == "error" for event in events)
+    return any(event[0] == _WARNING and _action_for(*event[1:6]) == "error" for event in events)
 
 
 def _action_for(message: str, category: type[Warning], file: str, line: int, module: str) -> str:
@@ -69,10 +69,14 @@ def repeat(events: list[Event]) -> None:
             print(parts[0], end="", file=getattr(sys, kind))
         elif kind == _OUR_WARNING:
             messages.warn_once(parts[0], topic=parts[1])
-        elif kind == _SHOWN_WARNING:
-            warnings.showwarning(*parts[:4])
         else:
-            _warn(*parts)
+            _, category, file, line, module, args, attributes = parts
+            message = Warning.__new__(category, *args)  # Its constructor may take other arguments, or add to the text.
+            vars(message).update(attributes)
+            if kind == _SHOWN_WARNING:
+                warnings.showwarning(message, category, file, line)
+            else:
+                _warn(message, category, file, line, module)
 
 
 def _warn(message: Any, category: type[Warning], file: str, line: int, module: str) -> None:
@@ -129,7 +133,9 @@ def _warning(events: list[Event], starts: Starts) -> Iterator[None]:
         was_let_through = bool(filters) and filters[0] is let_through and not is_judging
         module = _module_of(file)
         if starts.hears_output() and category is not messages.CuteDSLFixWarning:
-            events.append((_WARNING if was_let_through else _SHOWN_WARNING, str(message), category, file, line, module))
+            kind = _WARNING if was_let_through else _SHOWN_WARNING
+            state = getattr(message, "args", (message,)), (*getattr(message, "__dict__", {}).items(),)
+            events.append((kind, str(message), category, file, line, module, *state))
         with starts.paused():
             if not was_let_through:
                 show(message, category, file, line, *rest)

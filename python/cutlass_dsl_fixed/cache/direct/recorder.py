@@ -28,7 +28,9 @@ from .steps import Step
 
 # What the DSL's run-time tensors can tell beyond their types, and whether that is their address.
 _OF_AN_EXAMPLE = dict.fromkeys(("shape", "stride", "leading_dim", "size_in_bytes"), False)
-_OF_AN_EXAMPLE |= dict.fromkeys(("data_ptr", "iterator"), True)
+_OF_AN_EXAMPLE |= dict.fromkeys(("data_ptr", "iterator", "__add__", "__sub__", "align"), True)
+# What Python and the DSL ask of any module, to import it or to find its source.
+_OF_EVERY_MODULE = {f"__{each}__" for each in ("name", "file", "spec", "loader", "path", "package", "cached", "dict")}
 
 
 class Recorder:
@@ -45,7 +47,8 @@ class Recorder:
         self._watched: list[ModuleType] = []
         self._taken: set[Step] = set()
         self._hears_imports = False
-        self._objects_met = self._functions_met = 0
+        self._functions_met = 0
+        self._outlines: list[tuple[Any, ...]] = []  # Of the fingerprint's objects, each at first sight.
         self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
         self._started: set[int] = set()  # Ids of code. Any function that has such code counts as having run.
         self._accounted: dict[int, CodeType] = {}  # By id, code that the key holds.
@@ -97,6 +100,9 @@ class Recorder:
             if self._starts.was_displaced:
                 raise NotFingerprintable("a debugger came in")
             self.fingerprint.within = ""
+            if not all(map(values.is_unchanged, map(values.outline_of, self.fingerprint.objects), self._outlines)):
+                raise NotFingerprintable("it changes the class of an object, or how a class or function is declared")
+            self._note_the_names_in_the_data()
             if output.would_raise(self.events):
                 raise NotFingerprintable("a filter turns one of its warnings into an error")
             if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
@@ -136,13 +142,14 @@ class Recorder:
         for number, name in fingerprint.tables_of_decorators:
             if name in self._words:
                 self.take(steps.TABLE, number, name)
-        while self._objects_met < len(fingerprint.objects):
-            value = fingerprint.objects[number := self._objects_met]
-            self._objects_met += 1
+        while (number := len(self._outlines)) < len(fingerprint.objects):
+            self._outlines.append(values.outline_of(value := fingerprint.objects[number]))
             if issubclass(type(value), ModuleType):
                 self._watch(value, number)
             elif type(value) is values.MEMOISED and origins.is_the_users(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
+            elif issubclass(type(value), type) and "__dataclass_fields__" in vars(value):
+                self._note_the_aliases_in_the_fields_of(value)
         while self._functions_met < len(fingerprint.functions):
             function = fingerprint.functions[self._functions_met]
             self._functions_met += 1
@@ -151,6 +158,17 @@ class Recorder:
                 self._note_a_run(function)
             else:
                 self._waiting.setdefault(id(code), []).append(function)
+
+    def _note_the_aliases_in_the_fields_of(self, kind: type) -> None:
+        """The DSL evaluates a postponed annotation to learn if it is `Constexpr`, but only once in a process."""
+        scope = getattr(sys.modules.get(kind.__module__), "__dict__", {})
+        names = _names_in_the_annotations_of(kind)
+        for name in filter(scope.__contains__, names):
+            if not isinstance(value := scope[name], type) or value.__name__ != name:
+                self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
+            if isinstance(value, ModuleType) and origins.of_namespace(vars(value)) is origins.USER:
+                for member in filter(vars(value).__contains__, names):
+                    self.take(steps.ATTRIBUTE, self.fingerprint.numbers[id(value)], member)
 
     def _on_first_start(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -170,6 +188,8 @@ class Recorder:
             with self._refusing():
                 self.take(steps.PATCHES, package)
         self._run_by_the_dsl.setdefault(module, []).append(code)
+        if "signature" in code.co_names and as_imported.optional_package_of(module):  # The rest call what they inspect.
+            self.fingerprint.reads_declarations = True
         if code.co_name == "_prepare_compilation":
             self.refusal = "it compiles another function"
         elif module == "cutlass.cute.runtime" and self.fingerprint.examples and code.co_name in _OF_AN_EXAMPLE:
@@ -243,8 +263,7 @@ class Recorder:
             self._note_the_names_in(each, scope)
             if code_objects.has_an_import(each):
                 self._hear_imports_from_now_on()
-        texts = (each for each in values.annotations_of(function).values() if type(each) is str)
-        for name in steps.IDENTIFIER.findall(" ".join(texts)) if sources.dsl_of(function) else ():
+        for name in _names_in_the_annotations_of(function) if sources.dsl_of(function) else ():
             if name in scope and isinstance(scope[name], ModuleType):
                 self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
 
@@ -252,6 +271,8 @@ class Recorder:
         words = code_objects.words_of(code)
         self._words |= words
         self._meet_what_is_new()
+        # A call that does not fit a function's parameters never starts it.
+        self.fingerprint.reads_declarations |= code_objects.may_catch_an_error(code)
         if beyond := words & libraries.BEYOND_REACH:
             self.fingerprint.within = code.co_name
             raise NotFingerprintable(f"it uses {min(beyond)}")
@@ -259,6 +280,12 @@ class Recorder:
             for name in code_objects.globals_named_by(code):
                 if (name, code.co_name) != ("hash", "__hash__"):
                     self.take(steps.GLOBAL, number, name)
+
+    def _note_the_names_in_the_data(self) -> None:
+        """Any text that the trace could reach may have gone to `getattr` or `format`."""
+        self._words.update(code_objects.special_names_in(self.fingerprint.texts))
+        if beyond := self._words & libraries.BEYOND_REACH:
+            raise NotFingerprintable(f"it can reach the name {min(beyond)}")
 
     def _note_the_use_of_a_memo(self, function: Any, counts: Any, contents: tuple[Any, ...]) -> None:
         number, now = self.fingerprint.numbers[id(function)], function.cache_info()
@@ -280,8 +307,8 @@ class Recorder:
         def on_attribute(frame: FrameType, name: str | None) -> None:
             if (steps.ATTRIBUTE, number, name) in self._taken or not self._starts.is_heard() or self.refusal:
                 return
-            # The DSL and Python use the libraries for themselves, and look at any module to find its source.
-            if (origin is origins.LIBRARY or (name or "").startswith("__")) and not self._is_the_users(frame):
+            # The DSL and Python use the libraries for themselves.
+            if (origin is origins.LIBRARY or name in _OF_EVERY_MODULE) and not self._is_the_users(frame):
                 return
             if module is warnings and name not in frame.f_code.co_names:  # The native `warn` asks for the filters.
                 return
@@ -344,6 +371,13 @@ class Recorder:
             steps.describe_a_failed_import(self.fingerprint, failure)
             self.digests.append(self.fingerprint.cut())
             self.steps.append(step)
+
+
+def _names_in_the_annotations_of(owner: Any) -> list[str]:
+    """In those that are still text."""
+    return steps.IDENTIFIER.findall(
+        " ".join(each for each in values.annotations_of(owner).values() if type(each) is str)
+    )
 
 
 def _refusal_for_a_librarys(code: CodeType) -> str | None:

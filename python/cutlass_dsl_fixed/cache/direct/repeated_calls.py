@@ -167,6 +167,9 @@ def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) ->
     if _has_others_adapter(lookup) or (call := _fixed_point(lookup)) is None:
         return
     guards = _guards_of_the_dsl(dsl, lookup.record.used_of_the_dsl)
+    for each in fingerprint.objects:
+        if values.outline_of(each):
+            guards.watch_reading(values.outline_of, each)
     for read, source, _, _ in fingerprint.readings + (call.readings if lookup.record.attributes else []):
         guards.watch_reading(read, source)
     known.pop(key, None)

@@ -61,7 +61,7 @@ def _describe_a_run(fingerprint: Fingerprint, number: int, source_lines: int) ->
     """source_lines: how many the function has, if what runs is the DSL's rewriting of those."""
     function = fingerprint.objects[number]
     fingerprint.ran.append(function)
-    code = fingerprint.read(sources.original_code, function)
+    code = sources.original_code(function)
     if source_lines:
         is_as_written = bool(vars(function).get("_preprocessed")) and not sources.was_preprocessed(function)
         fingerprint.add(f"{is_as_written} {code.co_freevars} {sources.source_of(function, source_lines)}")
@@ -85,12 +85,13 @@ def _defaults_of(function: FunctionType) -> tuple[Any, ...] | None:
 
 
 def _describe_the_declaration(fingerprint: Fingerprint, function: FunctionType) -> None:
-    fingerprint.describe(fingerprint.read(_defaults_of, function))
-    fingerprint.describe_members(values.annotations_of(function), True)
+    fingerprint.describe(_defaults_of(function))
+    fingerprint.describe_members(fingerprint.read(values.annotations_of, function), True)
 
 
 def _describe_all_declarations(fingerprint: Fingerprint, with_code: bool) -> None:
     ran = {*map(id, fingerprint.ran)}
+    fingerprint.describe(tuple(each.__doc__ for each in fingerprint.objects if type(each) is property))
     for function in [*fingerprint.functions]:
         fingerprint.describe(function.__doc__)
         if id(function) not in ran:
@@ -119,16 +120,10 @@ def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> 
         fingerprint.read(attribute_named, (module, name))
     else:
         value = fingerprint.read(attribute_named, (module, name))
-        fingerprint.describe(kind_of_module(module))
+        fingerprint.describe(values.kind_of_module(module))
         if value is ABSENT:
             value = (ABSENT, fingerprint.read(attribute_named, (module, "__getattr__")))
     fingerprint.describe(value)
-
-
-def kind_of_module(module: ModuleType) -> type:
-    """During a trace, its class is the recorder's subclass of this."""
-    kind = type(module)
-    return kind.__bases__[0] if "_is_watched" in vars(kind) else kind
 
 
 def _describe_an_import(fingerprint: Fingerprint, number: int, name: str, names: tuple[str, ...], level: int) -> None:

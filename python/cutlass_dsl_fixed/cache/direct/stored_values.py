@@ -65,6 +65,12 @@ class Packer:
         self._made[id(value)] = len(self._made)
         return ["new", *packed]
 
+    def pack_or_refuse(self, value: Any, what_the_trace_does: str) -> Any:
+        try:
+            return self.pack(value)
+        except NotFingerprintable as error:
+            raise NotFingerprintable(f"{what_the_trace_does} {error}") from None
+
     def _pack_all(self, items: Iterable[Any]) -> list[Any]:
         return [*map(self.pack, items)]
 

@@ -16,7 +16,7 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import MISSING
 from typing import Any
 
-from ..sources import PROGRESS
+from ..sources import PROGRESS, original_code
 from . import NotFingerprintable
 
 Contents = Callable[[Any], Any]
@@ -86,7 +86,8 @@ NATIVE: dict[type, Contents] = {
     contextvars.ContextVar: lambda variable: _value_of(variable),
     type(vars(collections.namedtuple("Pair", "first"))["first"]): lambda getter: getter.__reduce__()[1][0],
     **dict.fromkeys([operator.itemgetter, operator.attrgetter], lambda getter: getter.__reduce__()[1]),
-    **dict.fromkeys([object, types.SimpleNamespace, MEMOISED, _thread.LockType, _thread.RLock], _nothing),
+    _thread.LockType: lambda lock: lock.locked(),
+    **dict.fromkeys([object, types.SimpleNamespace, MEMOISED, _thread.RLock], _nothing),
 }
 
 
@@ -127,6 +128,21 @@ def attributes_of(value: Any) -> dict[str, Any]:
     return found
 
 
+def public_attributes_of(value: Any) -> dict[str, Any]:
+    return {name: each for name, each in vars(value).items() if name[0] != "_"}
+
+
+def outline_of(value: Any) -> tuple[Any, ...]:
+    """What can be assigned to an object, and is not among its attributes."""
+    if (kind := type(value)) is types.FunctionType:
+        keywords = value.__kwdefaults__ and _pairs(value.__kwdefaults__)
+        return value.__name__, value.__doc__, original_code(value), value.__defaults__, keywords
+    if issubclass(kind, type):
+        return value.__name__, value.__mro__, _pairs(annotations_of(value))
+    is_a_module = issubclass(kind, types.ModuleType)  # Whose class the recorder changes.
+    return () if is_a_module or kind.__flags__ & _IMMUTABLE_TYPE else (kind,)
+
+
 def set_attribute(owner: Any, name: str, value: Any) -> None:
     """Where `attributes_of` finds it, and with no code of the owner's. ABSENT takes it away."""
     if isinstance(owner, type):
@@ -163,6 +179,12 @@ def annotations_of(owner: Any) -> dict[str, Any]:
         return dict(owner.__annotations__)
     except NameError:
         return {}
+
+
+def kind_of_module(module: types.ModuleType) -> type:
+    """During a trace, its class is the recorder's subclass of this."""
+    kind = type(module)
+    return kind.__bases__[0] if "_is_watched" in vars(kind) else kind
 
 
 def contents_of(cell: types.CellType) -> Any:
@@ -227,7 +249,9 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
         if (kind is numpy.ndarray or isinstance(value, numpy.generic)) and not value.dtype.hasobject:
             if value.nbytes > 2**24:
                 raise NotFingerprintable("it can reach a large array")
-            return repr(value.dtype), value.shape, value.strides, hashlib.sha256(value.tobytes()).digest()
+            base = value.base if type(value.base) is numpy.ndarray else None
+            layout = value.shape, value.strides, value.flags.writeable
+            return repr(value.dtype), layout, hashlib.sha256(value.tobytes()).digest(), base
     return None
 
 
