@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from types import CodeType
 from typing import Any, NamedTuple
 
+from ..dsl.source_code import code_in
+
 # Where the fix edited-source keeps the lines that a function's file had when it was imported.
 KEPT = "_kept_sources"
 # Where the direct level keeps the calls that it can repeat, or notes that it could not record one.
@@ -69,25 +71,24 @@ def dsl_of(function: Any) -> type | None:
 
 
 def length_of(function: Any) -> int:
-    """In lines. By indentation, since `inspect` tokenizes, which would take longer than the trace."""
-    lines, first = _place_of(function)
-    block = _block(lines[first:])
-    while block and _is_blank(block[-1]):
-        block.pop()
-    return len(block)
+    """In lines, up to the last that its code names. `inspect` would tokenize, which takes longer than the trace."""
+    code = original_code(function)
+    return max(line or 0 for each in code_in(code) for _, _, line in each.co_lines()) - code.co_firstlineno + 1
 
 
 def source_of(function: Any, length: int) -> str:
     """What the preprocessor read or will read. After an edit of the file, that may not be what Python compiled.
 
-    length: what `length_of` once gave. The text shows if the function has grown since.
+    length: what `length_of` once gave. The lines that follow those count while they are indented.
     """
     lines, first = _place_of(function)
     end = first + length
-    while end < len(lines) and _is_blank(lines[end]):
-        end += 1
-    has_grown = end < len(lines) and _indentation(lines[end]) > _indentation(lines[first])
-    return "".join(lines[first : first + length]) + ("..." if has_grown else "")
+    for number in range(end, len(lines)):
+        if not _is_blank(lines[number]):
+            if _indentation(lines[number]) <= _indentation(lines[first]):
+                break
+            end = number + 1
+    return "".join(lines[first:end])
 
 
 def _place_of(function: Any) -> tuple[list[str], int]:
@@ -110,16 +111,3 @@ def _is_blank(line: str) -> bool:
 
 def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _block(lines: list[str]) -> list[str]:
-    depth = _indentation(lines[0]) + 1 if lines else 0
-    is_in_the_body = False
-    for number, line in enumerate(lines):
-        if line[:depth].isspace() or line.lstrip().startswith(("#", ")")):
-            continue
-        text = "".join(lines[:number])
-        if is_in_the_body and not (text.count('"""') % 2 or text.count("'''") % 2):
-            return lines[:number]
-        is_in_the_body = is_in_the_body or line.lstrip().startswith("def ")
-    return lines

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
+from ...dsl.source_code import code_in
+
 _NAME_A_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
 _OF_A_GLOBAL = re.compile(b"[%s]" % re.escape(bytes(dis.opmap[name] for name in _NAME_A_GLOBAL if name in dis.opmap)))
 _HAS_A_FLAG = dis.opmap["LOAD_GLOBAL"] if sys.version_info >= (3, 11) else None  # In its argument's lowest bit.
@@ -20,14 +22,6 @@ _BARE_EXCEPT = ("PUSH_EXC_INFO", "POP_TOP") if sys.version_info >= (3, 11) else 
 _SPECIAL_NAME = re.compile(r"""['".](__\w+__)""")
 _UNPORTABLE = {frozenset, CodeType, slice}
 _digests: dict[int, tuple[str, Any]] = {}  # By id, each with a weak reference that takes it away.
-
-
-def within(code: CodeType) -> list[CodeType]:
-    """The code, and all that is nested in it."""
-    codes = [code]
-    for each in codes:
-        codes += [constant for constant in each.co_consts if type(constant) is CodeType]
-    return codes
 
 
 def digest(code: CodeType) -> str:
@@ -72,7 +66,7 @@ def parameters_of(code: CodeType) -> str:
 
 
 def places(code: CodeType) -> str:
-    return repr([(each.co_filename, each.co_firstlineno, each.co_linetable) for each in within(code)])
+    return repr([(each.co_filename, each.co_firstlineno, each.co_linetable) for each in code_in(code)])
 
 
 def globals_named_by(code: CodeType) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from ...dsl.source_code import code_in
 from .. import sources
 from . import code_objects, origins, steps
 from .as_imported import Change
@@ -36,7 +37,7 @@ def describe_all_that_could_run(fingerprint: Fingerprint, first: int) -> None:
 
 def _steps_of(fingerprint: Fingerprint, function: Any) -> Iterator[steps.Step]:
     scope = function.__globals__
-    codes = code_objects.within(sources.original_code(function))
+    codes = code_in(sources.original_code(function))
     words = sorted({word for code in codes for word in code_objects.words_of(code)})
     names = [name for code in codes for name in code_objects.globals_named_by(code)]
     yield steps.RUN, fingerprint.numbers[id(function)], 0

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
+from ...dsl.source_code import code_in
 from .. import sources
 from . import (
     NotFingerprintable,
@@ -231,7 +232,7 @@ class Recorder:
             self._account(code)
             homes = frame.f_globals.get("__name__"), dict(frame.f_locals).get("__name__")
             for scope in [each for each in self.fingerprint.scopes if each.get("__name__", 0) in homes]:
-                for each in code_objects.within(code):
+                for each in code_in(code):
                     self._note_the_names_in(each, scope)
         elif code.co_name == "__annotate__":  # Since Python 3.14. The DSL reads a signature before it calls.
             for function in [*self.fingerprint.functions]:
@@ -245,7 +246,7 @@ class Recorder:
                     self._note_the_use_of_a_memo(*memo)
 
     def _account(self, code: CodeType) -> None:
-        self._accounted.update((id(each), each) for each in code_objects.within(code))
+        self._accounted.update((id(each), each) for each in code_in(code))
 
     def _hear_imports_from_now_on(self) -> None:
         """Only once the user's code has one, since the DSL runs thousands of its own."""
@@ -259,7 +260,7 @@ class Recorder:
         source_lines = sources.length_of(function) if sources.was_preprocessed(function) else 0
         self.take(steps.RUN, self.fingerprint.numbers[id(function)], source_lines)
         # Its code may have started already, with other globals. And the preprocessor looks at all that it names.
-        for each in code_objects.within(code):
+        for each in code_in(code):
             self._note_the_names_in(each, scope)
             if code_objects.has_an_import(each):
                 self._hear_imports_from_now_on()

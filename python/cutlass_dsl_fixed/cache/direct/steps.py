@@ -11,6 +11,7 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
+from ...dsl.source_code import code_in
 from ...util.file_digests import file_digest
 from .. import sources
 from . import NotFingerprintable, as_imported, code_objects, memos, origins, values
@@ -62,11 +63,10 @@ def _describe_a_run(fingerprint: Fingerprint, number: int, source_lines: int) ->
     function = fingerprint.objects[number]
     fingerprint.ran.append(function)
     code = sources.original_code(function)
+    fingerprint.add(code_objects.digest(code))
     if source_lines:
         is_as_written = bool(vars(function).get("_preprocessed")) and not sources.was_preprocessed(function)
-        fingerprint.add(f"{is_as_written} {code.co_freevars} {sources.source_of(function, source_lines)}")
-    else:
-        fingerprint.add(code_objects.digest(code))
+        fingerprint.add(f"{is_as_written} {sources.source_of(function, source_lines)}")
     fingerprint.describe(sources.dsl_of(function))
     if function.__closure__:
         fingerprint.describe(fingerprint.read(_closure_of, function))
@@ -129,7 +129,7 @@ def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> 
 def _describe_an_import(fingerprint: Fingerprint, number: int, name: str, names: tuple[str, ...], level: int) -> None:
     """It imports, as the trace would. A record cannot make it import what the program's own code does not name."""
     if name and name not in sys.modules:
-        codes = (code for each in fingerprint.ran for code in code_objects.within(sources.original_code(each)))
+        codes = (code for each in fingerprint.ran for code in code_in(sources.original_code(each)))
         if not any(name in code.co_names for code in codes):
             raise NotFingerprintable(f"it imports {name} by a computed name")
     try:
