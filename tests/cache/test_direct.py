@@ -429,3 +429,14 @@ def test_a_hit_gives_a_warning_as_its_constructor_made_it():
     assert [(value, line.split()[0]) for value, line in runs] == [
         ([["3 is above 2", 3]], each) for each in ("miss", "direct")
     ]
+
+
+def test_a_signature_that_only_an_experimental_package_reads_counts():
+    text = (
+        "from cutlass.experimental.task_scheduling.task import _callable_accepts_n_args as accepts\n"
+        "work = [lambda a, b: 0, lambda a: 0][V - 1]\n-> 1 + int(accepts(work, 1))"
+    )
+    runs = fresh(run_all, [with_value(text, value) for value in (1, 1, 2)]).value
+    if re.match("ImportError|ModuleNotFoundError", str(runs[0][0])):
+        pytest.skip("this release has no such function")
+    assert ([value for value, _ in runs], runs[1][1].split()[0]) == ([1, 1, 2], "direct")

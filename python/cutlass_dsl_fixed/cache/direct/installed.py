@@ -47,7 +47,7 @@ def _code_digest() -> bytes:
 @functools.cache
 def modules_of_the_dsl() -> frozenset[str]:
     """All that it has a file for, imported or not."""
-    names = (os.path.splitext(name)[0].replace("/", ".") for name, _ in _files_of_the_dsl())
+    names = (name.rpartition(".")[0].replace("/", ".") for name, _ in _files_of_the_dsl())
     return frozenset(f"cutlass.{name}".removesuffix(".__init__") for name in names)
 
 

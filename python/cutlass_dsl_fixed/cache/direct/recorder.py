@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import sys
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
@@ -24,14 +23,13 @@ from . import (
     values,
 )
 from .fingerprint import Fingerprint
+from .listeners import Listeners
 from .starts import Starts
 from .steps import Step
 
 # What the DSL's run-time tensors can tell beyond their types, and whether that is their address.
 _OF_AN_EXAMPLE = dict.fromkeys(("shape", "stride", "leading_dim", "size_in_bytes"), False)
-_OF_AN_EXAMPLE |= dict.fromkeys(("data_ptr", "iterator", "__add__", "__sub__", "align"), True)
-# What Python and the DSL ask of any module, to import it or to find its source.
-_OF_EVERY_MODULE = {f"__{each}__" for each in ("name", "file", "spec", "loader", "path", "package", "cached", "dict")}
+_OF_AN_EXAMPLE |= dict.fromkeys(("data_ptr", "iterator"), True)
 
 
 class Recorder:
@@ -40,14 +38,13 @@ class Recorder:
         self.fingerprint = fingerprint
         self.steps: list[Step] = []
         self.digests: list[str] = []
+        self.taken: set[Step] = set()
         self.events: list[output.Event] = []
         self.refusal: str | None = None  # Why this trace can have no record.
         self._with_places = with_places
         self._starts = Starts(self._on_first_start, _never_counts)
         self._hooks = contextlib.ExitStack()
-        self._watched: list[ModuleType] = []
-        self._taken: set[Step] = set()
-        self._hears_imports = False
+        self._listeners = Listeners(self, self._starts, self._hooks)
         self._functions_met = 0
         self._outlines: list[tuple[Any, ...]] = []  # Of the fingerprint's objects, each at first sight.
         self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
@@ -61,18 +58,18 @@ class Recorder:
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
         with self._hooks:
-            self._hooks.enter_context(reads.of_the_environment(self._on_variable))
+            self._listeners.hear_the_environment()
             self._hooks.enter_context(reads.of_loading(self._starts.paused))
             self._hooks.enter_context(output.recorded_in(self.events, self._starts))
             self._hooks.enter_context(sources.preprocessing_within(self._around_the_preprocessor))
-            with self._refusing():
+            with self.refusing():
                 self._meet_what_is_new()
             with self._starts.listening():
                 yield
 
     @contextlib.contextmanager
     def _around_the_preprocessor(self) -> Iterator[None]:
-        with self._starts.paused(keeps_output=True), reads.unheard(self._watched):
+        with self._starts.paused(keeps_output=True), reads.unheard(self._listeners.modules):
             yield
 
     def hear_only_output(self) -> None:
@@ -80,8 +77,8 @@ class Recorder:
         self._starts.stop_but_for_output()
 
     def take(self, *step: Any) -> None:
-        if step not in self._taken:
-            self._taken.add(step)
+        if step not in self.taken:
+            self.taken.add(step)
             self._take(step)
 
     def _take(self, step: Step) -> None:
@@ -93,7 +90,7 @@ class Recorder:
         """Adds the steps that only the whole trace shows the need of. Raises if it can have no record."""
         if self.refusal:
             raise NotFingerprintable(self.refusal)
-        with self._refusing():
+        with self.refusing():
             for name, value in gpu_facts.items():
                 self.take(steps.GPU, name, arch)
                 if self.fingerprint.readings[-1][2] != value:
@@ -128,7 +125,7 @@ class Recorder:
             raise NotFingerprintable(self.refusal)
 
     @contextlib.contextmanager
-    def _refusing(self) -> Iterator[None]:
+    def refusing(self) -> Iterator[None]:
         """On any error, since a fingerprint meets any object at all. The trace itself must go on."""
         try:
             with self._starts.paused():
@@ -146,7 +143,7 @@ class Recorder:
         while (number := len(self._outlines)) < len(fingerprint.objects):
             self._outlines.append(values.outline_of(value := fingerprint.objects[number]))
             if issubclass(type(value), ModuleType):
-                self._watch(value, number)
+                self._listeners.hear_the_module(value, number)
             elif type(value) is values.MEMOISED and origins.is_the_users(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
             elif issubclass(type(value), type) and "__dataclass_fields__" in vars(value):
@@ -177,7 +174,7 @@ class Recorder:
             return
         origin = origins.of_code(code, frame.f_globals)
         if origin is origins.USER:
-            with self._refusing():
+            with self.refusing():
                 self._account_for(frame)
         elif origin is origins.DSL:
             self._note_the_dsls(code, str(frame.f_globals.get("__name__")))
@@ -186,10 +183,11 @@ class Recorder:
 
     def _note_the_dsls(self, code: CodeType, module: str) -> None:
         if module not in self._run_by_the_dsl and (package := as_imported.optional_package_of(module)):
-            with self._refusing():
+            with self.refusing():
                 self.take(steps.PATCHES, package)
         self._run_by_the_dsl.setdefault(module, []).append(code)
-        if "signature" in code.co_names and as_imported.optional_package_of(module):  # The rest call what they inspect.
+        # The rest of the DSL calls each function whose signature it reads.
+        if "signature" in code.co_names and as_imported.optional_package_of(module):
             self.fingerprint.reads_declarations = True
         if code.co_name == "_prepare_compilation":
             self.refusal = "it compiles another function"
@@ -248,12 +246,6 @@ class Recorder:
     def _account(self, code: CodeType) -> None:
         self._accounted.update((id(each), each) for each in code_in(code))
 
-    def _hear_imports_from_now_on(self) -> None:
-        """Only once the user's code has one, since the DSL runs thousands of its own."""
-        if not self._hears_imports:
-            self._hears_imports = True
-            self._hooks.enter_context(reads.of_imports(self.fingerprint.scope_numbers, self._around_an_import))
-
     def _note_a_run(self, function: FunctionType) -> None:
         code, scope = sources.original_code(function), function.__globals__
         self._account(code)
@@ -263,7 +255,7 @@ class Recorder:
         for each in code_in(code):
             self._note_the_names_in(each, scope)
             if code_objects.has_an_import(each):
-                self._hear_imports_from_now_on()
+                self._listeners.hear_imports()
         for name in _names_in_the_annotations_of(function) if sources.dsl_of(function) else ():
             if name in scope and isinstance(scope[name], ModuleType):
                 self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
@@ -301,84 +293,11 @@ class Recorder:
         else:
             raise NotFingerprintable(f"it stores objects in {steps.label(self.fingerprint, (steps.MEMO, number))}")
 
-    def _watch(self, module: ModuleType, number: int) -> None:
-        members = vars(module)
-        origin = origins.of_namespace(members)
-
-        def on_attribute(frame: FrameType, name: str | None) -> None:
-            if (steps.ATTRIBUTE, number, name) in self._taken or not self._starts.is_heard() or self.refusal:
-                return
-            # The DSL and Python use the libraries for themselves.
-            if (origin is origins.LIBRARY or name in _OF_EVERY_MODULE) and not self._is_the_users(frame):
-                return
-            if module is warnings and name not in frame.f_code.co_names:  # The native `warn` asks for the filters.
-                return
-            with self._refusing():
-                if name is None or name == "__dict__":
-                    self.fingerprint.within = ""
-                    raise NotFingerprintable(f"it lists or changes the module {members.get('__name__')}")
-                if module is not sys or name not in output.STREAMS:
-                    self.take(steps.ATTRIBUTE, number, name)
-                elif {"buffer", "fileno"} & {*frame.f_code.co_names}:
-                    self.fingerprint.within = ""
-                    raise NotFingerprintable(f"it goes round sys.{name}")
-
-        if origin is not origins.DSL:  # What others have changed in those is in the key from the start.
-            self._hooks.enter_context(reads.of_a_module(module, on_attribute))
-            self._watched.append(module)
-
-    @staticmethod
-    def _is_the_users(frame: FrameType) -> bool:
-        return origins.of_code(frame.f_code, frame.f_globals) is origins.USER
-
-    def _on_variable(self, frame: Any, name: str | None) -> None:
-        if not self._starts.is_heard() or self.refusal:
-            return
-        with self._refusing():
-            while frame.f_back and origins.of_file(frame.f_code.co_filename) is origins.LIBRARY:
-                frame = frame.f_back
-            # What our own fixes read is covered by the target and by the facts of the GPU.
-            if str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
-                return
-            if name is None:
-                self.fingerprint.within = ""
-                raise NotFingerprintable("it lists or changes the environment")
-            self.take(steps.ENVIRONMENT, name)
-
-    @contextlib.contextmanager
-    def _around_an_import(self, frame: FrameType, name: str, names: tuple[str, ...], level: int) -> Iterator[None]:
-        """What a module does as it loads is no part of the trace: a look-up imports it too."""
-        is_an_input = self._starts.is_heard() and not self.refusal and self._is_the_users(frame)
-        with self._starts.paused():
-            failure = None
-            try:
-                yield
-            except ImportError as error:
-                failure = error
-                raise
-            except BaseException:
-                self.refusal = self.refusal or f"the import of {name} failed"
-                raise
-            finally:
-                if is_an_input:
-                    with self._refusing():
-                        self._note_an_import(frame, name, names, level, failure)
-
-    def _note_an_import(self, frame: FrameType, name: str, names: Any, level: int, failure: ImportError | None) -> None:
-        step = steps.IMPORT, self.fingerprint.scope_numbers[id(frame.f_globals)], name, names, level
-        if failure is None:
-            self.take(*step)
-        else:  # To take the step would run the module a second time.
-            steps.describe_a_failed_import(self.fingerprint, failure)
-            self.digests.append(self.fingerprint.cut())
-            self.steps.append(step)
-
 
 def _names_in_the_annotations_of(owner: Any) -> list[str]:
     """In those that are still text."""
-    return steps.IDENTIFIER.findall(
-        " ".join(each for each in values.annotations_of(owner).values() if type(each) is str)
-    )
+    texts = (each for each in values.annotations_of(owner).values() if type(each) is str)
+    return steps.IDENTIFIER.findall(" ".join(texts))
 
 
 def _refusal_for_a_librarys(code: CodeType) -> str | None:
