@@ -121,8 +121,9 @@ def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> 
     else:
         value = fingerprint.read(attribute_named, (module, name))
         fingerprint.describe(values.kind_of_module(module))
-        if value is ABSENT:
-            value = (ABSENT, fingerprint.read(attribute_named, (module, "__getattr__")))
+        if value is ABSENT:  # `from package import name` then looks for a module that is still being imported.
+            submodule = fingerprint.read(sys.modules.get, f"{vars(module).get('__name__')}.{name}")
+            value = (ABSENT, fingerprint.read(attribute_named, (module, "__getattr__")), submodule)
     fingerprint.describe(value)
 
 
