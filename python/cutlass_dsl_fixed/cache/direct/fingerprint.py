@@ -36,7 +36,8 @@ _OF_A_HINT = (
     "__constraints__",
     "__value__",
 )
-_STARTS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR  # Than its call, if ever.
+# To call such a function runs none of its code, so the recorder may never hear of it.
+_STARTS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
 # By id, the texts of what counts by its name and is harmless, such as the DSL's classes. Each is kept alive.
@@ -63,7 +64,7 @@ class Fingerprint:
         self.can_be_guarded = True  # Whether the readings alone show that nothing has changed.
         self.within: Any = ""  # What is being described, for messages: a text or a step.
         self.ran: list[types.FunctionType] = []
-        self.texts: list[str] = []  # That each digest was made from.
+        self.texts: list[str] = []  # The text behind each digest, in which the recorder looks for names.
         self._parts: dict[str, str] = {}
         self._tokens: list[str] = []
         self.add = self._tokens.append

@@ -120,6 +120,7 @@ class Lookup:
         if packer.has_met_a_dead_value:
             raise NotFingerprintable("it returns a value of the traced program")
         kernels = packer.pack(tuple(dsl.kernel_info.items()))
+        # Last, since a warning that the DSL gives only once would renumber what is packed after it, and fail `verify`.
         events = tuple(output.relative_to(fingerprint.ran, each) for each in recorder.events)
         return Record(
             steps=recorder.steps,

@@ -13,6 +13,7 @@ from .. import sources
 from .starts import Starts
 
 # Its kind, and then what to repeat. The kind of printed text is the name of its stream.
+# Python's warnings have their text, class, file, line and module, and then their `args` and attributes.
 Event = tuple[Any, ...]
 STREAMS = ("stdout", "stderr")
 _WARNING, _SHOWN_WARNING, _OUR_WARNING = "warning", "shown warning", "our warning"

@@ -9,6 +9,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from . import origins
+from .values import kind_of_module
 
 _getframe = sys._getframe  # `sys` may be among the modules that are heard.
 _OURS = "cutlass_dsl_fixed."
@@ -61,8 +62,8 @@ def unheard(modules: list[ModuleType]) -> Iterator[None]:
     """For a while, since each question to a module that is heard takes a microsecond."""
     with contextlib.ExitStack() as stack:
         for module in modules:
-            if "_is_watched" in vars(type(module)):
-                stack.enter_context(_with_class(module, type(module).__bases__[0]))
+            if (kind := kind_of_module(module)) is not type(module):
+                stack.enter_context(_with_class(module, kind))
         yield
 
 
