@@ -85,7 +85,7 @@ def test_a_hit_repeats_the_compilers_warnings(level):
     script, ours = script_for(scenario), {"CUTLASS_DSL_FIXED_CACHE": level, "CUTLASS_DSL_FIXED_CACHE_LOG": "log"}
     stock, cold, warm = (run_python(script, **HOPPER, **each).stderr for each in (STOCK, ours, ours))
     assert stock == cold == warm
-    assert stock.count("DivmodMigration") == (2 if RELEASE == "4.9.0" else 0)
+    assert stock.count("DivmodMigration") == (2 if RELEASE >= "4.9.0" else 0)
     assert Path("log").read_text().splitlines()[1].startswith("hit" if level == "1" else "direct")
 
 
