@@ -46,6 +46,39 @@ def test_calls_are_right_or_refused():
     assert run_python(program, CUTE_DSL_ARCH="sm_90a").stderr.endswith("\nOK\n")
 
 
+def refusals():
+    import re
+
+    import numpy as np
+    from cutlass import cute
+
+    @cute.jit
+    def f(out, pair, n):
+        out[0] = pair[0] + n
+
+    out = np.zeros(1, np.int32)
+    pack = cute.compile(f, out, (1, 2), 3, options="--gpu-arch sm_90a").generate_execution_args
+    named = []
+    for arguments in ((np.zeros(1), (1, 2), 3), (out, (1, 2, 3), 3), (out, (1, 2), 2.5)):
+        try:
+            pack(*arguments)
+        except Exception as error:
+            named += re.findall(r"CUTLASS_DSL_FIXED_DISABLE=(\S+)", str(error)) or [repr(error)]
+    return named
+
+
+@pytest.mark.parametrize(
+    ("disabled", "left"),
+    [
+        ("", ["checked-arguments", "checked-arguments", "scalar-arguments"]),
+        ("checked-arguments", ["scalar-arguments"]),
+        ("scalar-arguments", []),
+    ],
+)
+def test_a_refusal_names_the_setting_that_disables_it(disabled, left):
+    assert fresh(refusals, CUTLASS_DSL_FIXED_DISABLE=disabled).value == left
+
+
 def export_or_call(is_an_export):
     import numpy as np
     from cutlass import cute

@@ -19,6 +19,15 @@ _READ_ALIKE = (_BYTES, ("Float32", "TFloat32"), *((f"Int{bits}", f"Uint{bits}") 
 _CODES = {32: "i", 64: "q"}
 
 
+def extent_use(mode: int) -> str:
+    """The program goes over all of this mode, as `cute.size`, tiling and a whole load do."""
+    return f"extent {mode}"
+
+
+def every_use(part: Described) -> list[str]:
+    return [*ALL_USES, *map(extent_use, range(len(part.get("shape", ()))))]
+
+
 class Given(NamedTuple):
     """All that the comparison reads of a tensor, but its address."""
 
@@ -125,9 +134,9 @@ class Compiled:
                     return _MISREAD.format(f"extent {theirs}")
                 if not is_excused and type(mode) is list and extent % mode[1]:
                     return f"extent {theirs} is no multiple of {mode[1]}"
-                if not is_excused and type(mode) is int and extent < mode:
+                if not is_excused and type(mode) is int and extent < mode and extent_use(ours) in self._uses:
                     return f"extent {theirs} is too short"
-            is_walked = not is_empty and extent > 1 and self._shape[ours] not in (0, 1)
+            is_walked = 0 not in given.shape and extent > 1 and self._shape[ours] not in (0, 1)
             if STRIDE in self._uses and is_walked:
                 mode, step = self._stride[ours], given.stride[theirs]
                 if type(mode) is list and stride[ours] != step:

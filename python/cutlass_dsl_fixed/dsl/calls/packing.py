@@ -1,6 +1,5 @@
 """From the arguments of a call to the addresses that the host function takes, by the description of its parameters."""
 
-import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 from ..arguments import is_dataclass, parts_of
 from ..errors import user_error
 from .description import Described, comparable, leaves_of
-from .memory import ALL_USES
-from .mismatch import MismatchError, in_words
+from .memory import every_use
+from .mismatch import MismatchError, ScalarMismatchError, in_words
 from .scalars import Packer, scalar_packer
 from .tensors import memory_packer
 
@@ -52,8 +51,10 @@ def _generator(execution_args: Any, parameters: list[Described], uses: Uses | No
         for index, (part, pack) in enumerate(steps):
             try:
                 pointers += pack(args[index], kept)
-            except MismatchError as error:
-                pointers += packers.regrouped(part, args[index], kept, error)
+                continue
+            except Exception as error:
+                failure = error.with_traceback(None)  # Its traceback would keep the arguments alive in a cycle.
+            pointers += packers.after_a_failure(part, args[index], kept, failure)
         if extra:  # Workspaces, which follow the signature's parameters.
             pointers += packers.by_the_dsl(None, kept, *extra)
         return pointers, kept
@@ -65,6 +66,7 @@ class _Packers:
     def __init__(self, execution_args: Any, uses: Uses | None) -> None:
         self._execution_args, self._uses = execution_args, uses
         self._made: dict[str, Packer] = {}
+        self._alone: dict[str, Any] = {}  # Each an `ExecutionArgs` of one parameter.
 
     def of(self, part: Described) -> Packer:
         name, kind = part["name"], part["kind"]
@@ -80,19 +82,18 @@ class _Packers:
         return self._made[name]
 
     def _uses_of(self, part: Described) -> list[str]:
-        return [] if self._uses is None else self._uses.get(part["name"], [*ALL_USES])
+        return [] if self._uses is None else self._uses.get(part["name"], every_use(part))
 
-    @functools.cached_property
-    def _of_one_parameter(self) -> Any:
-        """An `ExecutionArgs` that chooses adapters as the function's own does."""
-        real = self._execution_args
-        signature = inspect.Signature([inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)])
-        alone = type(real)(signature, real.function_name)
-        alone._jit_arg_adapter_scope = getattr(real, "_jit_arg_adapter_scope", None)
-        return alone
-
-    def by_the_dsl(self, value: Any, kept: list[Any], *extra: Any) -> Any:
-        pointers, adapted = self._of_one_parameter.generate_execution_args((value, *extra), {})
+    def by_the_dsl(self, value: Any, kept: list[Any], *extra: Any, name: str = "") -> Any:
+        """As stock passes one argument. With the `name` of a parameter, its annotation counts."""
+        if name not in self._alone:
+            real = self._execution_args
+            annotation = real.signature.parameters[name].annotation if name else inspect.Parameter.empty
+            parameter = inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY, annotation=annotation)
+            alone = type(real)(inspect.Signature([parameter]), real.function_name)
+            alone._jit_arg_adapter_scope = getattr(real, "_jit_arg_adapter_scope", None)
+            self._alone[name] = alone
+        pointers, adapted = self._alone[name].generate_execution_args((value, *extra), {})
         kept += adapted
         return pointers
 
@@ -169,18 +170,27 @@ class _Packers:
 
         return pack
 
-    def regrouped(self, part: Described, value: Any, kept: list[Any], error: MismatchError) -> list[Any]:
+    def after_a_failure(self, part: Described, value: Any, kept: list[Any], error: Exception) -> Any:
+        """Any error but a mismatch means that the check cannot tell. The DSL then passes the argument, or raises."""
+        if isinstance(error, MismatchError):
+            try:
+                if (pointers := self._regrouped(part, value, kept)) is not None:
+                    return pointers
+            except Exception as other:
+                error = other.with_traceback(None)
+        if isinstance(error, ScalarMismatchError if self._uses is None else MismatchError):
+            raise user_error(str(error)) from None
+        return self.by_the_dsl(value, kept, name=part["name"])
+
+    def _regrouped(self, part: Described, value: Any, kept: list[Any]) -> list[Any] | None:
         """The DSL passes the leaves of a sequence in order, so a call may group them otherwise, or omit constants."""
-        try:
-            if not is_dataclass(value) and _nesting_of_a_part(part) != _nesting_of(value):
-                given, compiled = [*_given_leaves(value)], [each for each in leaves_of(part) if each["kind"] != "none"]
-                for wanted in (compiled, [each for each in compiled if each["count"]]):
-                    if len(wanted) == len(given):
-                        pairs = zip(wanted, given, strict=True)
-                        return [pointer for leaf, each in pairs for pointer in self.of(leaf)(each, kept)]
-        except MismatchError as other:
-            error = other
-        raise user_error(str(error)) from None
+        if not is_dataclass(value) and _nesting_of_a_part(part) != _nesting_of(value):
+            given, compiled = [*_given_leaves(value)], [each for each in leaves_of(part) if each["kind"] != "none"]
+            for wanted in (compiled, [each for each in compiled if each["count"]]):
+                if len(wanted) == len(given):
+                    pairs = zip(wanted, given, strict=True)
+                    return [pointer for leaf, each in pairs for pointer in self.of(leaf)(each, kept)]
+        return None
 
 
 def _has_fields(value: Any, fields: list[str]) -> bool:

@@ -7,7 +7,7 @@ from ctypes import addressof, c_void_p
 from typing import Any
 
 from .description import Described, comparable
-from .mismatch import MismatchError, in_words
+from .mismatch import ScalarMismatchError, in_words
 
 # Gets an argument, and a list for what must live until the call ends. Gives the addresses that the call takes.
 Packer = Callable[[Any, list[Any]], list[Any]]
@@ -68,7 +68,7 @@ def fitted(part: Described, number: float) -> float:
     if -(1 << dtype.width - 1) <= number < 1 << dtype.width and (part["truncates"] or number == int(number)):
         return int(number)
     way_out = "Annotate the parameter with a type that can, such as cutlass.Int64 or cutlass.Float64."
-    raise MismatchError(part["name"], f"as {part['dtype']}", f"{number}, which that cannot hold", way_out)
+    raise ScalarMismatchError(part["name"], f"as {part['dtype']}", f"{number}, which that cannot hold", way_out)
 
 
 def _unless_plain(part: Described, value: Any) -> Any:
@@ -77,5 +77,5 @@ def _unless_plain(part: Described, value: Any) -> Any:
 
     is_plain = isinstance(value, tuple | list) or hasattr(value, "__dlpack__") or hasattr(value, "_dlpack_data")
     if is_plain or not (hasattr(value, "__c_pointers__") or JitArgAdapterRegistry.get_registered_adapter(value)):
-        raise MismatchError(part["name"], f"as {part['dtype']}", in_words(value))
+        raise ScalarMismatchError(part["name"], f"as {part['dtype']}", in_words(value))
     return value

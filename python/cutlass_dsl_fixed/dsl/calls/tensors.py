@@ -27,12 +27,15 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
         """dtype: anything that settles the element type. To ask the DSL for that costs more than all the rest."""
         was_passed_before = tensor._c_pointers_cache
         pointers = tensor.__c_pointers__()  # First, since the marks on strides are settled only now.
-        native = tensor._dltensor_wrapper
-        if reads_the_descriptor:
-            marks = native.get_dynamic_shapes_mask(), native.get_dynamic_strides_mask(), tensor._use_32bit_stride
-        else:
-            marks = None
-        key = dtype or native.dtype, native.shape, native.stride, marks
+        try:
+            native = tensor._dltensor_wrapper
+            if reads_the_descriptor:
+                marks = native.get_dynamic_shapes_mask(), native.get_dynamic_strides_mask(), tensor._use_32bit_stride
+            else:
+                marks = None
+            key = dtype or native.dtype, native.shape, native.stride, marks
+        except AttributeError:  # Libraries keep the descriptor and drop the wrapper, to let go of the memory's owner.
+            return pointers
         if (descriptor := layouts.get(key)) is None:
             compiled.check_a_tensor(given := Given.of(tensor))
             if len(layouts) >= _MOST_LAYOUTS:
@@ -53,7 +56,7 @@ def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packe
                 return value.__c_pointers__()
             dtype, passed = value._dtype, getattr(value, "_checks_passed", None)
             if passed and passed.get(check, check) is dtype:
-                return value._c_pointers_cache
+                return value._c_pointers_cache or value.__c_pointers__()
             pointers = first_sight(value, dtype)
             value._checks_passed = {**passed, check: dtype} if passed else {check: dtype}
             return pointers

@@ -69,7 +69,7 @@ class Case(unittest.TestCase):
 
     def refuses(self, words, *arguments, **keywords):
         for function in self.ways * 2:
-            self.assertRaisesRegex(Exception, words, written, function, *arguments, **keywords)
+            self.assertRaisesRegex(Exception, f"{words}.*_DISABLE=", written, function, *arguments, **keywords)
 
 
 class Tensors(Case):
@@ -88,6 +88,67 @@ class Tensors(Case):
         for same in (static(5, 3), static(2, 3, dtype=np.uint32), static(2, 1, 3), numbers(2, 3), (static(2, 3),)):
             self.gives(15, same)
         self.gives(15, t=dynamic(numbers(2, 3)))
+
+    def test_fewer_rows_where_the_program_takes_one_by_its_index(self):
+        def by_an_index(o, t, row):
+            assert len(t.shape) == cute.rank(t) == 2
+            o[0] = Int64(t[row, 1])
+
+        def by_a_slice(o, t, row):
+            o[0] = Int64(t[row, None][1])
+
+        def by_an_offset(o, t, row):
+            o[0] = Int64(cute.domain_offset((row, 0), t)[0, 1])
+
+        def loaded_whole(o, t, row):
+            o[0] = Int64(t[row, None].load()[1])
+
+        def measured(o, t, row):
+            o[0] = Int64(t[row, cute.size(t, mode=[1]) - 3])
+
+        def transposed(o, t, row):
+            o[0] = Int64(cute.make_tensor(t.iterator, cute.select(t.layout, [1, 0]))[None, row].load()[1])
+
+        narrow = from_dlpack(numbers(8, 4)[:, :2])
+        for function in (by_an_index, by_a_slice, by_an_offset, loaded_whole, measured, transposed):
+            with self.subTest(function.__name__):
+                self.compile(cute.jit(function), static(8, 4), 0)
+                self.gives(5, static(2, 4), 1)
+                self.refuses("`t`.*stride 0", static(2, 3), 1)
+                if function.__name__.startswith("by_"):
+                    self.gives(5, narrow, 1)
+                else:
+                    self.refuses("`t`.*extent 1 is too short", narrow, 1)
+        self.load_it_too()
+        self.gives(5, static(2, 4), 1)
+        self.refuses("`t`.*extent 1 is too short", narrow, 1)
+
+    def test_a_shorter_tensor_in_a_loop_and_in_tiles(self):
+        @cute.jit
+        def f(o, looped, tiled, whole, n):
+            for i in range(n):
+                looped[i] += 1
+                o[0] += Int64(looped[i])
+            o[0] += Int64(cute.local_tile(tiled, (2,), (n,))[0] + whole.load()[0])
+
+        t = static(4)
+        self.compile(f, t, t, t, 0)
+        self.gives(0, static(0), t, t, 0)
+        self.refuses("`tiled`.*too short", t, static(2), t, 0)
+        self.refuses("`whole`.*too short", t, t, static(2), 0)
+
+    def test_a_tensor_whose_private_attributes_are_cleared(self):
+        self.compile(total, numbers(3))
+        self.load_it_too()
+        array = numbers(4)
+        for cleared in (["_dltensor_wrapper"], ["_dltensor_wrapper", "_dlpack_data"], ["_c_pointers_cache"]):
+            for was_called in (False, True):
+                tensor = dynamic(array)
+                self.gives(6, tensor) if was_called else tensor.__c_pointers__()
+                vars(tensor).update(dict.fromkeys(cleared))
+                self.gives(6, tensor)
+        del tensor._dtype
+        self.gives(6, tensor)
 
     def test_a_dynamic_tensor(self):
         self.compile(total, numbers(2, 3))
@@ -207,7 +268,8 @@ class Tensors(Case):
 
         pack = cute.compile(f, static(2), static(2)).generate_execution_args
         self.assertEqual(len(pack(static(2), static(1, dtype=np.float32))[0]), 2)
-        self.assertRaisesRegex(Exception, "`used`", pack, static(1), static(2))
+        self.assertRaisesRegex(Exception, "`used`", pack, static(2, dtype=np.float32), static(2))
+        self.assertEqual(len(pack(static(1), static(2))[0]), 2)
 
     def test_no_example_or_argument_is_kept_alive(self):
         example, argument = static(3), static(3)
@@ -316,7 +378,7 @@ class Parts(Case):
         self.compile(f, 10, Options([t, t], Mode.ADD, 0))
         self.load_it_too()
         self.gives(14, Options([t, t], Mode.ADD, 3))
-        self.refuses(r"`options.tensors\[1\]`", Options([t, static(1)], Mode.ADD, 3))
+        self.refuses(r"`options.tensors\[1\]`", Options([t, static(2, dtype=np.float32)], Mode.ADD, 3))
         self.refuses("`options.tensors`.* of 2.* of 3", Options([t, t, t], Mode.ADD, 3))
         self.refuses("`options.mode`", Options([t, t], Mode.SUBTRACT, 3))
 
@@ -338,6 +400,27 @@ class Parts(Case):
         self.gives(3, Raw(numbers(3)))
         self.refuses("`wrapper.tensor`", Wrapper(static(3, dtype=np.float32)))
         self.refuses("`wrapper`", None)
+
+    def test_an_object_that_we_cannot_inspect(self):
+        @cute.jit
+        def f(o, wrapper):
+            total(o, wrapper.tensor)
+
+        class Closed:
+            def __init__(self, tensor):
+                self.__c_pointers__ = tensor.__c_pointers__
+
+            @property
+            def tensor(self):
+                raise RuntimeError("closed")
+
+        example = Wrapper(static(3))
+        self.compile(f, example)
+        self.gives(3, Closed(static(3)))
+        example.spare = static(3)
+        example.spare._dlpack_data = example.spare._dltensor_wrapper = None
+        self.compile(f, example)
+        self.gives(3, example)
 
     def test_any_number_of_arguments(self):
         @cute.jit

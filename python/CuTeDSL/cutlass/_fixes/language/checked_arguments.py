@@ -6,6 +6,7 @@ carries the description too.
 """
 
 import base64
+import contextlib
 import ctypes
 import inspect
 import json
@@ -46,12 +47,13 @@ def describe_the_parameters(
             if not is_arg_annotation_constexpr(parameter.annotation, parameter.name, index, None)
         ]
 
-    if scope := getattr(dsl, "_jit_arg_adapter_scope", None):
-        parameters = JitArgAdapterRegistry.call_with_scope(scope, describe_each)
-    else:
-        parameters = describe_each()
-    # Another library may pass arguments by rules of its own.
-    compilation.parameters = parameters if remaining.left == 0 else []
+    with contextlib.suppress(Exception):  # A function whose examples we cannot inspect runs unchecked.
+        if scope := getattr(dsl, "_jit_arg_adapter_scope", None):
+            parameters = JitArgAdapterRegistry.call_with_scope(scope, describe_each)
+        else:
+            parameters = describe_each()
+        # Another library may pass arguments by rules of its own.
+        compilation.parameters = parameters if remaining.left == 0 else []
 
 
 @step(targets.TRACE)

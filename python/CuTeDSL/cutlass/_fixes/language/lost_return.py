@@ -4,8 +4,8 @@ A compiled function returns CUDA's status. A call of a `@cute.jit` function retu
 only for a value that was known then. In place of a lost value, this gives an object that raises on any use.
 """
 
+import copy
 import warnings
-import weakref
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
@@ -13,6 +13,7 @@ from cutlass_dsl_fixed.dsl.arguments import is_named_tuple
 from cutlass_dsl_fixed.dsl.compilation import Compilation
 from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.overlay.plan import DISABLE
 
 CHANGES_RESULTS = True
 
@@ -33,7 +34,7 @@ class LostValue:
     def _refuse(self, *args: Any, **kwargs: Any) -> Any:
         raise user_error(
             f"the value that `{self._function}` returns is lost: a host function cannot return it to Python. "
-            "Write it to a tensor."
+            f"Write it to a tensor. {DISABLE}=lost-return disables this check."
         )
 
 
@@ -54,12 +55,8 @@ def replace_a_lost_value(compilation: Compilation, name: str) -> None:
     result = compilation.result
     if compilation.compiler is None:
         compilation.result = _without_run_time_numbers(result, name)
-    elif compilation.returns_a_value and hasattr(result, "to") and not _is_for_tvm_ffi(result):
-        _make_calls_return(result, LostValue(name))
-
-
-def _is_for_tvm_ffi(compiled: Any) -> bool:
-    return any(each.__name__.startswith("TVMFFI") for each in type(compiled).__mro__)
+    elif compilation.returns_a_value and hasattr(result, "execution_args"):
+        result.execution_args.lost_value = LostValue(name)  # The function's copies and executors share that object.
 
 
 def _without_run_time_numbers(value: Any, name: str) -> Any:
@@ -75,22 +72,19 @@ def _without_run_time_numbers(value: Any, name: str) -> Any:
     return LostValue(name) if isinstance(value.value if isinstance(value, Numeric) else value, ArithValue) else value
 
 
-def _make_calls_return(compiled: Any, lost: LostValue) -> None:
-    """Every call goes through an executor that `to` makes. On the instances, so that other functions pay nothing."""
-    make, owner = type(compiled).to, weakref.ref(compiled)
-
-    def to(device: Any = None) -> Any:
-        executor = make(owner(), device)
-        run, runner = type(executor).run_compiled_program, weakref.proxy(executor)
+@wraps("cutlass.base_dsl.jit_executor:JitExecutor.__init__")
+def make_calls_return_it(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    """Every call without TVM-FFI goes through an executor. On the instance, so that other functions pay nothing."""
+    original(self, *args, **kwargs)
+    lost = getattr(getattr(self.jit_module, "execution_args", None), "lost_value", None)
+    if isinstance(lost, LostValue):
+        twin = copy.copy(self)  # To refer to `self` would make a cycle, which keeps the kernels loaded.
 
         def run_compiled_program(exe_args: Any) -> LostValue:
-            run(runner, exe_args)
+            twin.run_compiled_program(exe_args)
             return lost
 
-        executor.run_compiled_program = run_compiled_program
-        return executor
-
-    compiled.to = to
+        self.run_compiled_program = run_compiled_program
 
 
 @wraps("cutlass.base_dsl.diagnostics:report_warning", since="4.9.0")

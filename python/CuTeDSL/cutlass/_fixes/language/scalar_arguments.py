@@ -34,12 +34,15 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
         examples = [_stand_in(each.annotation) for each in parameters]
-    described = [
-        describe(parameter, example if is_an_address is None else _UNKNOWN)
-        for parameter, example, is_an_address in zip(
-            parameters, examples, self._pointer_address_arg_specs, strict=False
-        )
-    ]
+    try:
+        described = [
+            describe(parameter, example if is_an_address is None else _UNKNOWN)
+            for parameter, example, is_an_address in zip(
+                parameters, examples, self._pointer_address_arg_specs, strict=False
+            )
+        ]
+    except Exception:  # Examples that we cannot inspect leave the calls as on stock.
+        return
     has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
         pack_by_description(self, described)
@@ -67,6 +70,8 @@ def refuse_what_a_direct_call_would_lose(
                 _check_the_numbers(describe(parameter, value), value)
             except MismatchError as error:
                 raise user_error(str(error)) from None
+            except Exception:  # The DSL judges an argument that we cannot inspect.
+                continue
     return setup
 
 
