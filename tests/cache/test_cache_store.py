@@ -57,21 +57,21 @@ def test_a_damaged_entry_is_a_miss(kind, payload, position, flipped_bits):
     assert Store().get(A, kind) is None
 
 
-def test_entries_are_in_format_3_and_parts_in_format_2():
+def test_entries_are_in_format_4_and_parts_in_format_2():
     Store().put(A, b"code", description={"function": "f"})
     Parts(Path("out"), "demo", is_writable=True).put(A, b"code")
     for path, first_line, label, content in [
-        (Path(Store().folder, f"v3/{A}.v3.module"), "cache 3", f"{A}.module", b'{"function": "f"}\ncode'),
+        (Path(Store().folder, f"v4/{A}.v4.module"), "cache 4", f"{A}.module", b'{"function": "f"}\ncode'),
         (Path(f"out/demo.parts/{A}.part"), "part 2", A, b"code"),
     ]:
         checksum = hashlib.sha256(label.encode() + content).digest()
         assert path.read_bytes() == f"cutlass-dsl-fixed {first_line}\n".encode() + checksum + content
 
 
-def test_an_entry_of_format_2_never_hits_and_is_cleared():
-    path = Path(Store().folder, f"v2/{A}.v2.module")
+def test_an_entry_of_format_3_never_hits_and_is_cleared():
+    path = Path(Store().folder, f"v3/{A}.v3.module")
     path.parent.mkdir(parents=True)
-    path.write_bytes(b"cutlass-dsl-fixed cache 2\n" + hashlib.sha256(f"{A}.modulecode".encode()).digest() + b"code")
+    path.write_bytes(b"cutlass-dsl-fixed cache 3\n" + hashlib.sha256(f"{A}.module\nx".encode()).digest() + b"\nx")
     assert (Store().get(A), size_on_disk()) == (None, path.stat().st_size)
     Store().clear()
     assert not path.exists()

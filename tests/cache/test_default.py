@@ -1,7 +1,6 @@
 """With no setting the cache is on, and only the time tells a hit or a miss from stock's compile."""
 
 import os
-import signal
 from pathlib import Path
 
 import pytest
@@ -53,81 +52,47 @@ def test_calls_go_through_it_unless_the_dsls_own_caches_have_them():
     assert words == [[word, "host_only"] for word in ("miss", "hit", "bypass", "bypass")]
 
 
-def test_a_miss_leaves_the_signal_handlers_alone():
-    def scenario():
-        import faulthandler
-        import signal
-
-        import kernels as k
-        from cutlass_dsl_fixed.dsl.signals import action_of
-
-        faulthandler.enable()
-        signal.signal(signal.SIGUSR1, print)
-        before = [action_of(number)[0] for number in range(1, signal.SIGRTMIN)]
-        k.cute.compile(k.host_only, 0)
-        return before == [action_of(number)[0] for number in range(1, signal.SIGRTMIN)]
-
-    assert fresh(scenario, **HOPPER).value
-
-
-@pytest.mark.parametrize("level", ["1", "direct"])
-def test_a_hit_repeats_the_compilers_warnings(level):
+def test_a_traced_hit_repeats_the_compilers_warnings():
     def scenario():
         import cutlass
         from cutlass import cute
 
         @cute.jit
-        def remainder(n: cutlass.Int32):
+        def divmod_migration(n: cutlass.Int32):
             cute.printf("{} {}", 7 % n, n % 3)
 
-        cute.compile(remainder, 1)
+        cute.compile(divmod_migration, 1)  # On a release without that pass, the name alone looks like the mark.
 
-    script, ours = script_for(scenario), {"CUTLASS_DSL_FIXED_CACHE": level, "CUTLASS_DSL_FIXED_CACHE_LOG": "log"}
+    script, ours = script_for(scenario), {"CUTLASS_DSL_FIXED_CACHE_LOG": "log"}
     stock, cold, warm = (run_python(script, **HOPPER, **each).stderr for each in (STOCK, ours, ours))
     assert stock == cold == warm
     assert stock.count("DivmodMigration") == (2 if RELEASE >= "4.9.0" else 0)
-    assert Path("log").read_text().splitlines()[1].startswith("hit" if level == "1" else "direct")
+    assert Path("log").read_text().splitlines()[1].startswith("hit")
 
 
-def compile_while_the_passes_write(text, then_abort=False):
-    import os
+def test_stderr_and_the_signal_handlers_stay_the_programs_while_the_passes_run():
+    def scenario():
+        import faulthandler
+        import os
+        import signal
 
-    from cutlass.cutlass_dsl import CuTeDSL
+        import kernels as k
+        import pass_runs
+        from cutlass_dsl_fixed.dsl.signals import action_of
 
-    import kernels as k
-    from cutlass_dsl_fixed import cache
-    from cutlass_dsl_fixed.util.overrides import AttributeOverride
+        def state():
+            return os.fstat(2).st_ino, [action_of(number)[0] for number in range(1, signal.SIGRTMIN)]
 
-    compiler = CuTeDSL._get_dsl().compiler_provider
-    real = compiler.passmanager.PassManager
+        class Watcher(list):
+            def append(self, _):
+                super().append(state())
 
-    def parse(pipeline):
-        def run(operation):
-            os.write(2, text)
-            os.abort() if then_abort else passes.run(operation)
+        faulthandler.enable()
+        pass_runs.pipelines, before = Watcher(), state()
+        k.cute.compile(k.host_only, 0)
+        return [each == before for each in (*pass_runs.pipelines, state())]
 
-        passes = real.parse(pipeline)
-        return AttributeOverride(passes, run=run)
-
-    compiler.passmanager = AttributeOverride(compiler.passmanager, PassManager=AttributeOverride(real, parse=parse))
-    for _ in range(2):
-        k.cute.compile(k.host_only, 0, options=k.PLAIN)
-    return cache.stats()["hit"]["count"]
-
-
-@pytest.mark.once
-def test_text_that_is_not_the_compilers_is_shown_and_never_stored():
-    for text, hits in ((b"NCCL INFO ring 0\n", 0), (b"ptxas warning : spills\n", 1)):
-        done = fresh(compile_while_the_passes_write, text)
-        assert (done.value, done.stderr) == (hits, text.decode() * 2)
-
-
-@pytest.mark.once
-def test_the_compilers_last_words_are_not_lost():
-    script = script_for(compile_while_the_passes_write, b"LLVM ERROR: Cannot select\n", True)
-    done = run_python(script, check=False, PYTHONFAULTHANDLER=1)
-    assert done.returncode == -signal.SIGABRT
-    assert done.stderr.startswith("LLVM ERROR: Cannot select\nFatal Python error: Aborted")
+    assert fresh(scenario, **HOPPER).value == [True, True]
 
 
 @pytest.mark.full

@@ -18,14 +18,15 @@ def words_of_ranks(first_rank):
     from unittest import mock
 
     import kernels as k
-    from cutlass_dsl_fixed.cache import claims, compiler_output
+    from cutlass_dsl_fixed.cache import claims
+    from cutlass_dsl_fixed.cache.pass_results import CachedPasses
 
     if first_rank == "hangs":
         claims.PATIENCE_SECONDS = 0.2
     if first_rank == "has no locks":
         fcntl.lockf = mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks available"))
     claims.PATIENCE_SECONDS *= 1 if first_rank == "hangs" else 100  # So that a needless wait fails the test.
-    run_the_passes, is_held = compiler_output.recorded, claims._is_held_by_another
+    run_the_passes, is_held = CachedPasses.run, claims._is_held_by_another
 
     def rank(**patches):
         if pid := os.fork():
@@ -34,16 +35,16 @@ def words_of_ranks(first_rank):
             k.compile_scale()
         os._exit(0)
 
-    def stop_within_the_passes(run):
+    def stop_within_the_passes(*arguments):
         os.kill(os.getpid(), signal.SIGSTOP)
-        return run_the_passes(run)
+        return run_the_passes(*arguments)
 
     def ask_and_tell(*arguments):
         held = is_held(*arguments)
         Path(f"{os.getpid()}.asked").touch()
         return held
 
-    first = rank(target=compiler_output, recorded=stop_within_the_passes)
+    first = rank(target=CachedPasses, run=stop_within_the_passes)
     os.waitpid(first, os.WUNTRACED)
     others = [rank(target=claims, _is_held_by_another=ask_and_tell) for _ in range(3 if first_rank != "hangs" else 1)]
     if first_rank in ("finishes", "dies"):

@@ -128,7 +128,6 @@ class CachedCompile:
         self._arguments = signature, args, keywords
         if self.outcome is Outcome.DIRECT and self.key:
             self._has_compiled = True
-            pass_results.repeat_the_warnings(self.entries, self.key)
         elif (backend := getattr(dsl.envar, "compiler_backend", "legacy")) != "legacy":
             self._note(f"the compiler's backend {backend} is not cached")
             self._before_the_compiler_runs()

@@ -12,7 +12,6 @@ class Entries:
         """With None, as when the cache is off, nothing is found and nothing is stored."""
         self.folders = folders
         self.failures: list[str] = []
-        self._descriptions: dict[str, Description] = {}  # Of the modules that were read.
 
     def may_fail(self) -> contextlib.AbstractContextManager[None]:
         return tolerated(self.failures)
@@ -20,16 +19,8 @@ class Entries:
     def get(self, key: str, kind: str = MODULE) -> bytes | None:
         with self.may_fail():
             if entry := self.folders.get(key, kind) if self.folders else None:
-                if kind == MODULE:
-                    self._descriptions[key] = entry.description
                 return entry.payload
         return None
-
-    def description(self, key: str) -> Description:
-        """A module's. Empty if there is no such entry."""
-        if key not in self._descriptions:
-            self.get(key)
-        return self._descriptions.get(key, {})
 
     def all(self, key: str, kind: str) -> list[bytes]:
         """One from each folder that has it, in the order in which the folders are searched."""

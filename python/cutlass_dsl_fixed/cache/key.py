@@ -40,6 +40,7 @@ class TracedKey(NamedTuple):
     digest: str
     files: dict[str, bytes]  # By path, the digests of the files that went into it.
     parts: dict[str, str] = {}  # noqa: RUF012  All that the digest is made from, by name.
+    has_signed_remainders: bool = False  # The traced program has a `%` that the DSL has marked for a warning.
 
 
 def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> TracedKey:
@@ -67,7 +68,7 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
         "compiler": compiler.hex(),
         "package": __version__,
     }
-    return TracedKey(digest_of(map(os.fsencode, parts.values())), files, parts)
+    return TracedKey(digest_of(map(os.fsencode, parts.values())), files, parts, b"divmod_migration" in program)
 
 
 @functools.cache

@@ -5,18 +5,16 @@ a view of its compiler object, in which only the pass manager differs.
 """
 
 import contextlib
-import functools
-import os
 from collections.abc import Callable
 from typing import Any
 
 from ..dsl import host_ir
 from ..util.overrides import AttributeOverride
-from . import compiler_output, descriptions
+from . import descriptions
 from .claims import claimed
 from .entries import Entries
 from .key import NoKeyError, TracedKey, checks_launches, traced_key
-from .modules import restore
+from .modules import fill, parsed, restore
 from .outcomes import LookupResult, Outcome
 from .passes import Results
 from .store import Description
@@ -59,43 +57,54 @@ class CachedPasses:
 
     def _load(self, key: TracedKey) -> bool:
         bytecode = self._entries.get(key.digest)
-        if not (bytecode and restore(self._module, bytecode)):
+        with self._module.context:
+            compiled = parsed(bytecode)
+        if not bytecode or compiled is None:
             return False
-        repeat_the_warnings(self._entries, key)
+        if key.has_signed_remainders:
+            with self._entries.may_fail():
+                _warn_of_signed_remainders(self._module)
+        fill(self._module, compiled)
         if self._shard_store is not None:
             self._shard_store.put(key.digest, bytecode)
         return True
 
     def run(self, passes: Any, found: LookupResult) -> LookupResult:
         """Leaves the result of the passes in the module, and in each store that can take it."""
-        run = functools.partial(passes.run, self._module.operation)
         if (key := self._key) is None:
-            run()
+            passes.run(self._module.operation)
             return found
         can_store = bool(self._entries.folders and self._entries.folders.own)
         diagnostics: list[Any] = []
         # The handler returns None, so each diagnostic goes on to the DSL's own.
         with self._module.context.attach_diagnostic_handler(lambda each: diagnostics.append(each.severity)):
-            printed = compiler_output.recorded(run) if can_store else run() or b""
+            passes.run(self._module.operation)
         bytecode = None
         with self._entries.may_fail():
             bytecode = host_ir.bytecode(self._module)
         if bytecode and self._shard_store is not None:
             self._shard_store.put(key.digest, bytecode)
-        if diagnostics or not compiler_output.is_all_the_compilers(printed):
+        if diagnostics:
             return found._replace(reason="the compiler gave a message that a hit could not repeat")
         if not (bytecode and can_store):
             return found
-        self._entries.put(key.digest, bytecode, description={**self._description, "printed": os.fsdecode(printed)})
+        self._entries.put(key.digest, bytecode, description=self._description)
         if self._description:
             with self._entries.may_fail():
                 descriptions.remember(self._entries, self._description)
         return found._replace(key=key)
 
 
-def repeat_the_warnings(entries: Entries, key: TracedKey) -> None:
-    """Prints what the passes printed when they made the entry."""
-    compiler_output.repeat(os.fsencode(entries.description(key.digest).get("printed", "")))
+def _warn_of_signed_remainders(traced: Any) -> None:
+    """From 4.9 on, this pass warns that `%` will change. It writes straight to stderr, so a hit has to run it."""
+    from cutlass._mlir.passmanager import PassManager
+
+    try:
+        passes = PassManager.parse("builtin.module(cute-divmod-migration)", traced.context)
+    except ValueError:  # This release has no such pass.
+        return
+    passes.enable_verifier(False)
+    passes.run(traced.operation)
 
 
 def wants_reports(options: dict[str, Any]) -> bool:

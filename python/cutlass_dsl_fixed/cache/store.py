@@ -18,7 +18,7 @@ from .usage import Usage
 
 MODULE, HOST, RECORD, KNOWN, PREPROCESSED = "module", "host", "direct", "known", "preprocessed"
 
-_VERSION = 3
+_VERSION = 4
 _FORMAT = Format("cache", _VERSION)
 _ABANDONED_AFTER_SECONDS = 3600
 # An entry's time is its last use to within this, so that the usual hit writes nothing to a shared file system.
