@@ -5,6 +5,7 @@ import ctypes
 import functools
 import os
 import re
+import resource
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +31,7 @@ def host_cpu() -> bytes:
         fields = _CPU_FIELD.findall(file.read(8192).partition(b"\n\n")[0])
     library = ctypes.CDLL(None)
     features = [library.getauxval(_AT_HWCAP)]
-    if leaf := getattr(library, "__x86_get_cpu_feature_leaf", None):  # See <sys/platform/x86.h>.
+    if leaf := getattr(library, "__x86_get_cpuid_feature_leaf", None):  # See <sys/platform/x86.h>.
         leaf.restype = ctypes.POINTER(ctypes.c_uint * 8)
         features += [leaf(number).contents[4:] for number in range(8)]
     return repr((os.uname().machine, fields, features)).encode()
@@ -94,7 +95,10 @@ class HostCode:
 
 
 def code_of(engine: Any) -> bytes:
-    """The object file that a JIT engine has made."""
+    """The object file that a JIT engine has made. Empty under `ulimit -f`."""
+    # The limit holds for a file in memory too, and LLVM ends the process when a write fails.
+    if resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY:
+        return b""
     with memory_file("host-code") as file, signals.handlers_restored():
         engine.dump_to_object_file(f"/proc/self/fd/{file.fileno()}")
         return file.read()
@@ -104,11 +108,12 @@ class StoredEngine:
     """Finds functions in stored code as an ExecutionEngine does in its own. For all else it builds a real one."""
 
     def __init__(self, loaded: Any, build: Callable[[], Any]) -> None:
-        self._loaded = loaded
+        self._loaded = loaded  # Never dropped: the addresses that it gave out point into its memory.
+        self._uses_the_real_one = loaded is None
         self._real = functools.cache(build)
 
     def raw_lookup(self, name: str) -> Any:
-        if self._loaded is None:
+        if self._uses_the_real_one:
             return self._real().raw_lookup(name)
         try:
             return self._loaded.lookup(f"_mlir_{name}")
@@ -120,8 +125,9 @@ class StoredEngine:
             return None
         if address := self.raw_lookup(f"_mlir_ciface_{name}"):
             return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
-        self._loaded = None
-        return self._real().lookup(name)  # It explains the failure as a compile does.
+        function = self._real().lookup(name)  # It explains a failure as a compile does.
+        self._uses_the_real_one = True  # Functions that share globals must come from one engine.
+        return function
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
