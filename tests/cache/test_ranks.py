@@ -39,6 +39,14 @@ def words_of_ranks(first_rank):
         os.kill(os.getpid(), signal.SIGSTOP)
         return run_the_passes(*arguments)
 
+    def meet_within_the_passes(*arguments):
+        """Ranks that queue never get past this."""
+        signal.alarm(60)
+        Path(f"{os.getpid()}.compiles").touch()
+        while len(list(Path().glob("*.compiles"))) < 3:
+            time.sleep(0.02)
+        return run_the_passes(*arguments)
+
     def ask_and_tell(*arguments):
         held = is_held(*arguments)
         Path(f"{os.getpid()}.asked").touch()
@@ -46,6 +54,7 @@ def words_of_ranks(first_rank):
 
     first = rank(target=CachedPasses, run=stop_within_the_passes)
     os.waitpid(first, os.WUNTRACED)
+    CachedPasses.run = meet_within_the_passes if first_rank == "dies" else run_the_passes
     others = [rank(target=claims, _is_held_by_another=ask_and_tell) for _ in range(3 if first_rank != "hangs" else 1)]
     if first_rank in ("finishes", "dies"):
         while len(list(Path().glob("*.asked"))) < 3:
@@ -61,7 +70,7 @@ def words_of_ranks(first_rank):
 
 @pytest.mark.parametrize(
     ("first_rank", "words"),
-    [("finishes", ["hit", "hit", "hit", "miss"]), ("dies", ["hit", "hit", "miss"]), ("hangs", ["miss"])],
+    [("finishes", ["hit", "hit", "hit", "miss"]), ("dies", ["miss"] * 3), ("hangs", ["miss"])],
 )
 def test_the_others_wait_for_the_first(first_rank, words):
     done = fresh(words_of_ranks, first_rank, CUTLASS_DSL_FIXED_CACHE_LOG="log")

@@ -19,22 +19,26 @@ _LONGEST_PAUSE_SECONDS = 0.05
 
 @contextlib.contextmanager
 def claimed(store: Store | None, key: str) -> Iterator[None]:
-    """Also goes on, with no lock, where none can be had in time."""
-    try:
-        file = store.open_the_lock_file() if store else None
-    except OSError:
-        file = None
-    if file is None:
+    """Goes on with no lock where none can be had, and after waiting for another's.
+
+    If that one stored nothing, as on a full disk or with a kernel that fails, the next would hardly do better. So all
+    who waited then compile side by side.
+    """
+    with contextlib.ExitStack() as lock:
+        with contextlib.suppress(OSError):
+            if store:
+                lock.callback(os.close, file := store.open_the_lock_file())
+                if _is_held_by_another(file, key):
+                    _wait_for(file, key)
+                    lock.close()
         yield
-        return
-    try:
-        # By polling, since a blocking lock has no time limit.
-        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.002
-        while _is_held_by_another(file, key) and time.monotonic() < deadline:
-            time.sleep(pause := min(pause * 2, _LONGEST_PAUSE_SECONDS))
-        yield
-    finally:
-        os.close(file)
+
+
+def _wait_for(file: int, key: str) -> None:
+    """By polling, since a blocking lock has no time limit."""
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.002
+    while _is_held_by_another(file, key) and time.monotonic() < deadline:
+        time.sleep(pause := min(pause * 2, _LONGEST_PAUSE_SECONDS))
 
 
 def _is_held_by_another(file: int, key: str) -> bool:
