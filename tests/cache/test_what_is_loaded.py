@@ -1,8 +1,11 @@
 """What the cache reads and imports before it has anything to look up."""
 
+import os
+from pathlib import Path
+
 import pytest
 
-from harness import fresh
+from harness import INSTALLATION, RELEASE, fresh, sh
 
 
 @pytest.mark.once
@@ -36,3 +39,37 @@ def test_the_compiler_is_known_by_its_wheels_record():
         return recorded == key.file_digest(key.loaded_compiler())
 
     assert fresh(scenario).value
+
+
+@pytest.mark.once
+def test_an_upgrade_after_the_import_never_gets_its_name_on_an_entry():
+    def scenario(packages):
+        import os
+        import sys
+        from pathlib import Path
+
+        sys.path.insert(0, packages)
+        import kernels as k
+        from cutlass_dsl_fixed.cache.store import Store
+        from cutlass_dsl_fixed.install.installation import loaded_compiler
+
+        def replace(path, text):
+            assert path.is_symlink() and path.is_relative_to(packages)  # Never the install's own file.
+            path.unlink()
+            path.write_text(text)
+
+        replace(Path(k.cutlass.__file__), '__version__ = "4.99.0"')
+        if child := os.fork():
+            os.waitpid(child, 0)
+            replace(Path(loaded_compiler()), "another compiler")
+        k.cute.compile(k.host_only, 0)
+        if not child:
+            os._exit(0)
+        return [description["parts"]["release"] for _, description, _ in Store().described()]
+
+    sh("cp", "-rs", INSTALLATION.root, ".")
+    packages = os.path.abspath("nvidia_cutlass_dsl/dsl_packages")
+    done = fresh(scenario, packages, cold=True, CUTE_DSL_ARCH="sm_90a", CUTLASS_DSL_FIXED_CACHE_LOG="log")
+    first, second = Path("log").read_text().splitlines()
+    assert (done.value, first.split()[0], second.split()[0]) == ([RELEASE], "miss", "bypass")
+    assert "the compiler was replaced" in second

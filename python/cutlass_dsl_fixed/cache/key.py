@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 
 from .. import __version__
 from ..dsl import host_ir
-from ..install.installation import Installation, flavour_of, loaded_compiler
+from ..install.installation import flavour_of, loaded_compiler
 from ..install.records import recorded_files
 from ..util.file_digests import file_digest
 from . import option_files, preprocessor_snapshot
+from .loaded import loaded_dsl
 
 # The variables that the native compiler reads, and their families. It holds its own ptxas and libdevice, so the
 # path of a toolkit changes nothing.
@@ -71,9 +72,8 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
     return TracedKey(digest_of(map(os.fsencode, parts.values())), files, parts, b"divmod_migration" in program)
 
 
-@functools.cache
 def release() -> str:
-    return str(Installation.imported().release)
+    return loaded_dsl().installation.release
 
 
 def dsl_objects() -> list[Any]:
@@ -119,10 +119,14 @@ def compiler_variables() -> list[str]:
 @functools.cache
 def compiler_digest() -> bytes:
     """Settled once: the process keeps the compiler that it loaded, whatever happens to the file."""
-    path = os.path.abspath(loaded_compiler())
-    recorded = recorded_files(Installation.imported(), f"nvidia-cutlass-dsl-libs-cu{flavour_of(path)}").get(path)
-    # The wheel's digest spares reading 190 MB.
-    return recorded.sha256 if recorded and recorded.looks_untouched(os.stat(path)) else file_digest(path)
+    installation, path, status = loaded = loaded_dsl()
+    if not loaded.compiler_was_replaced():
+        recorded = recorded_files(installation, f"nvidia-cutlass-dsl-libs-cu{flavour_of(path)}").get(path)
+        # The wheel's digest spares reading 190 MB.
+        digest = recorded.sha256 if recorded and recorded.looks_untouched(status) else file_digest(path)
+        if not loaded.compiler_was_replaced():  # Not while it was read, either.
+            return digest
+    raise NoKeyError("the compiler was replaced on disk after this process loaded it")
 
 
 @functools.cache

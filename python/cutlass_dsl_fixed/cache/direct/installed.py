@@ -5,12 +5,13 @@ import os
 import sys
 from collections.abc import Iterator
 
-from ...install.installation import Installation, flavour_of, loaded_compiler
+from ...install.installation import flavour_of, loaded_compiler
 from ...install.records import RecordedFile, recorded_files
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
 from ...util.file_digests import file_digest
 from ..key import compiler_digest, digest_as_imported, digest_of
+from ..loaded import loaded_dsl
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
@@ -28,7 +29,7 @@ def digest() -> bytes:
 @functools.cache
 def _code_digest() -> bytes:
     """Settled once: the process keeps the code that it loaded."""
-    installation = Installation.imported()
+    installation = loaded_dsl().installation
     recorded: dict[str, RecordedFile] = {}  # The wheels' digests spare reading 15 MB.
     for wheel in ("base", "core", f"cu{flavour_of(loaded_compiler())}"):
         recorded |= recorded_files(installation, f"nvidia-cutlass-dsl-libs-{wheel}")
@@ -53,7 +54,7 @@ def modules_of_the_dsl() -> frozenset[str]:
 
 @functools.cache
 def _files_of_the_dsl() -> list[tuple[str, os.DirEntry[str]]]:
-    return [*_python_files(Installation.imported().package)]
+    return [*_python_files(loaded_dsl().installation.package)]
 
 
 def _python_files(folder: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:

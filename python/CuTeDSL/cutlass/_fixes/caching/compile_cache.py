@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from cutlass_dsl_fixed import cache
 from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, settings, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
+from cutlass_dsl_fixed.cache.loaded import loaded_dsl
 from cutlass_dsl_fixed.cache.on_miss import Refusal
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
@@ -288,6 +289,8 @@ def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
     """At every level, since the program may choose `direct` later."""
     with dsl_snapshot.taken_after_the_import(package):
         yield
+    with tolerated():
+        loaded_dsl()
     if dsl_snapshot.namespaces:
         _load_the_direct_level()
 
