@@ -227,6 +227,12 @@ def test_another_users_folder_is_refused_there_and_by_default(volume, monkeypatc
     monkeypatch.delenv("CUTE_DSL_CACHE_DIR")
     monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("volume"))
     assert "belongs to another user" in status().summary()
+    monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_LOG", "log")
+    assert Folders().readable == []
+    os.chown(volume, 0, -1)
+    assert Folders().own
+    os.chown("volume", 12345, -1)  # Its owner could swap our folder for another.
+    assert Folders().readable == []
 
 
 def test_private_until_the_folder_is_opened_to_a_group():

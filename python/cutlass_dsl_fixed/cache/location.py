@@ -16,7 +16,9 @@ class Location:
     def __init__(self, base: str | None = None) -> None:
         """base: a folder as CUTE_DSL_CACHE_DIR names it. The default is the one that the settings choose."""
         xdg = setting("XDG_CACHE_HOME")
-        given = base or setting(settings.FOLDER_VARIABLE) or (xdg if xdg.startswith(("/", "~")) else "~/.cache")
+        named = base or setting(settings.FOLDER_VARIABLE)
+        self._is_the_default = not named
+        given = named or (xdg if xdg.startswith(("/", "~")) else "~/.cache")
         self._lacks_a_home = given.startswith("~") and not os.path.isdir(os.path.expanduser(given.split(os.sep)[0]))
         self.base = given if self._lacks_a_home else os.path.abspath(os.path.expanduser(given))
         self.folder = os.path.join(self.base, _NAME)  # For messages.
@@ -26,15 +28,16 @@ class Location:
         """Why the folder must not be used. Ask before each use, since it may change `path`."""
         if self._lacks_a_home:
             return f"this user has no home folder for {self.base}"
+        for folder in map(nearest_existing, (self.base, self.folder) if self._is_the_default else ()):
+            # As under sudo: root would run that user's code, and leave a folder that the user cannot write.
+            if not _is_ours(os.stat(folder)):
+                return f"{folder} belongs to another user"
         if is_open_to_all(self.base):
             try:
                 if not self._hold(may_create):
                     return f"any user can write to {self.base}, and its {_NAME} belongs to another"
             except OSError as error:
                 return f"any user can write to {self.base}, and its {_NAME} cannot be opened ({error.strerror})"
-        elif not settings.is_asked_for() and not _is_ours(os.stat(nearest_existing(self.folder))):
-            # As under sudo: root would run that user's code, and leave a folder that the user cannot write.
-            return f"{nearest_existing(self.folder)} belongs to another user"
         return f"any user can write to {self.folder}" if is_open_to_all(self.path) else None
 
     def _hold(self, may_create: bool) -> bool:
