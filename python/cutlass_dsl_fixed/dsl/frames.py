@@ -1,7 +1,12 @@
 """Telling the program's frames from the DSL's."""
 
 import sys
-from types import FrameType
+from types import FrameType, TracebackType
+
+from ..util.settings import setting
+
+_OURS = ("cutlass._fixes.", "cutlass_dsl_fixed.")
+_CALLED_BY_USERS = ("cutlass_dsl_fixed.aot", "cutlass_dsl_fixed.cli")
 
 
 def is_the_dsls(frame: FrameType) -> bool:
@@ -15,3 +20,29 @@ def users_line() -> tuple[str, int]:
     while frame.f_back and is_the_dsls(frame):
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
+
+
+def hide_our_frames(error: BaseException) -> None:
+    """Takes the frames that stock would not have out of the tracebacks of this error, and of those that led to it."""
+    if setting("CUTE_DSL_FILTER_STACKTRACE").lower() in ("0", "false", "off", "no"):
+        return
+    chain = [error]
+    for each in chain:
+        each.__traceback__ = _without_ours(each.__traceback__)
+        for earlier in (each.__cause__, each.__context__):
+            if earlier is not None and id(earlier) not in map(id, chain):  # It may be a cycle.
+                chain.append(earlier)
+
+
+def _without_ours(traceback: TracebackType | None) -> TracebackType | None:
+    kept, is_ours = [], False
+    while traceback:
+        module = str(traceback.tb_frame.f_globals.get("__name__"))
+        if module != "contextlib":  # Its frames are those of whoever wrote the `with`.
+            is_ours = module.startswith(_OURS) and not module.startswith(_CALLED_BY_USERS)
+        if not is_ours:
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    for each in reversed(kept):
+        each.tb_next, traceback = traceback, each
+    return traceback

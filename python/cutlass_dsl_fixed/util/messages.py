@@ -1,10 +1,13 @@
 """Warnings that never end a program."""
 
 import re
-import sys
 import warnings
 from collections.abc import Callable
+from typing import Any
 
+# In place of a file. Python would quote the line of ours that warns, which tells the user nothing.
+_PLACE = "<cutlass-dsl-fixed>"
+_registry: dict[Any, Any] = {}  # Python's note of the warnings that it has shown.
 _warned: set[str] = set()
 # Each hears the message and topic of every `warn_once`, even one that this process has given before.
 listeners: list[Callable[[str, str], None]] = []
@@ -22,10 +25,9 @@ def without_colours(text: str) -> str:
 def warn(message: str, category: type[Warning]) -> None:
     """Where a filter would raise the warning it is printed, since it must not end a program that runs on stock."""
     try:
-        warnings.warn(message, category, stacklevel=3)
+        warnings.warn_explicit(message, category, _PLACE, 0, "cutlass_dsl_fixed", _registry)
     except category as warning:
-        caller = sys._getframe(2)
-        warnings.showwarning(warning, category, caller.f_code.co_filename, caller.f_lineno)
+        warnings.showwarning(warning, category, _PLACE, 0)
 
 
 def warn_once(message: str, *, topic: str = "") -> None:

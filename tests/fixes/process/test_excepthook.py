@@ -5,7 +5,7 @@ from unittest import mock
 
 from cutlass.base_dsl import common
 
-from harness import script_for
+from harness import STOCK, run_python, script_for
 
 
 def scenario():
@@ -30,3 +30,42 @@ def test_a_script_gets_the_readable_message_and_a_session_goes_on():
     assert done.stdout == "still here\n"
     assert "jit" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_uncaught_errors_show_the_frames_that_stock_shows():
+    def scenario():
+        import sys
+
+        from cutlass import cute
+
+        def show(action):
+            try:
+                action()
+            except Exception:
+                sys.excepthook(*sys.exc_info())
+
+        def mistype():
+            try:
+                cute.compile(typo, 1)
+            except AttributeError:
+                int("while handling it")
+
+        show(lambda: cute.no_such_name)  # Before the DSL has installed its filter.
+
+        @cute.jit
+        def typo(n: cute.Int32):
+            if n > 0:
+                cute.math.rsqr(n)
+
+        show(lambda: cute.compile(typo, 1))
+        show(lambda: typo(1))
+        show(mistype)
+
+    def frames(**variables):
+        said = run_python(script, cold=True, CUTE_DSL_ARCH="sm_90a", **variables).stderr
+        return [line for line in said.splitlines() if line.startswith("  File")]
+
+    script = script_for(scenario)
+    ours = frames()
+    assert ours == frames(**STOCK)
+    assert any("typo" in line for line in ours)
