@@ -73,3 +73,32 @@ def test_a_child_compiles_even_if_the_other_trace_waits_for_the_fork():
         return os.waitpid(child, 0)[1]
 
     assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == 0
+
+
+def test_a_fork_waits_for_the_imports_of_the_first_compile():
+    def scenario():
+        import os
+        import signal
+        import sys
+        import threading
+        import time
+
+        import kernels as k
+
+        def pause_within_the_first_import(event, arguments):
+            is_a_module = event == "exec" and getattr(arguments[0], "co_filename", "").endswith(".py")
+            if is_a_module and threading.current_thread() is thread and not importing.is_set():
+                importing.set()
+                time.sleep(0.3)
+
+        importing, thread = threading.Event(), threading.Thread(target=k.cute.compile, args=[k.host_only, 1])
+        sys.addaudithook(pause_within_the_first_import)
+        thread.start()
+        assert importing.wait(60)
+        if not (child := os.fork()):
+            signal.alarm(60)
+            k.cute.compile(k.host_only, 1)
+            os._exit(0)
+        return os.waitpid(child, 0)[1]
+
+    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == 0

@@ -9,8 +9,9 @@ import threading
 from collections.abc import Iterator
 from types import ModuleType
 
-from cutlass_dsl_fixed.dsl.locks import compile_lock, module_of_the_dsls_own_lock
-from cutlass_dsl_fixed.overlay import on_import
+from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.locks import lock_of_this_release, module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.overlay import on_import, step
 
 NEEDS = ("threads",)
 
@@ -25,14 +26,20 @@ def make_forks_wait(package: ModuleType) -> Iterator[None]:
     _register()
 
 
+@step(targets.COMPILE)
+def make_forks_wait_for_our_steps_too() -> Iterator[None]:
+    """Those of the first compile import modules, and a child would wait for ever on an import that was under way."""
+    with lock_of_this_release():
+        yield
+
+
 @functools.cache
 def _register() -> None:
     os.register_at_fork(before=_wait, after_in_parent=_release, after_in_child=_start_the_child)
 
 
 def _wait() -> None:
-    locking = module_of_the_dsls_own_lock()
-    lock = locking.dsl_lock if locking else compile_lock.current
+    lock = lock_of_this_release()
     _forking.held = lock if lock.acquire(timeout=PATIENCE_SECONDS) else None
 
 
