@@ -31,7 +31,7 @@ from .language import (
     unsigned_operators,
     wide_extents,
 )
-from .process import argv, removed_names, threads
+from .process import argv, fork, removed_names, threads
 
 
 @joins(targets.DECORATE)
@@ -59,6 +59,7 @@ def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: A
         if stand_in := compilations.interceptor(compilation, args[1:]):
             return stand_in
     with (
+        fork.make_forks_wait_for_our_steps_too(),
         compilations.set_current(compilation),
         compile_cache.open_the_cache(compilation),
         threads.hold_the_compile_lock(),
