@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,10 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+
+# The cache survives its own bugs. Every process that a test starts writes them to this file, and the test then fails.
+CACHE_ERRORS = "CUTLASS_DSL_FIXED_CACHE_ERRORS"
+_errors_file = pytest.StashKey[Path]()
 
 # The short set: each fix's symptom and cure, start-up, a miss and a hit of the cache, and a build.
 SHORT = (
@@ -38,6 +43,11 @@ def pytest_configure(config):
     os.environ.pop("CUTE_DSL_CACHE_DIR", None)
     if not shared:
         config.add_cleanup(lambda: shutil.rmtree(folder))
+    config.addinivalue_line("markers", "breaks_the_cache: provokes errors that the cache swallows, on purpose")
+    errors = tempfile.TemporaryDirectory(prefix="cache-errors-")
+    config.add_cleanup(errors.cleanup)
+    config.stash[_errors_file] = Path(errors.name, "errors")
+    os.environ[CACHE_ERRORS] = str(config.stash[_errors_file])
 
 
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
@@ -57,10 +67,24 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a Hopper GPU")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    file = item.config.stash[_errors_file]
+    try:
+        result = yield
+    finally:
+        errors = file.read_text() if file.exists() else ""
+        file.unlink(missing_ok=True)
+        item.add_report_section("call", "errors that the cache swallowed", errors[:20000])
+    if errors and not item.get_closest_marker("breaks_the_cache"):
+        pytest.fail(f"the cache swallowed {errors.splitlines()[-1]}", pytrace=False)
+    return result
+
+
 @pytest.fixture(autouse=True)
 def clean_surroundings(tmp_path, monkeypatch, request):
     """An empty working folder, no settings of the developer's, and an empty compile cache."""
-    for name in [name for name in os.environ if name.startswith(("CUTE_", "CUTLASS_"))]:
+    for name in [name for name in os.environ if name.startswith(("CUTE_", "CUTLASS_")) and name != CACHE_ERRORS]:
         monkeypatch.delenv(name)
     for name in ("work", "tmp"):
         (tmp_path / name).mkdir()

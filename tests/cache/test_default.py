@@ -34,8 +34,10 @@ def test_a_folder_that_cannot_be_used_warns_only_one_who_asked():
     Path("file").touch()
     for place in ({"XDG_CACHE_HOME": os.path.abspath("file")}, {"XDG_CACHE_HOME": "", "HOME": "/nonexistent"}):
         assert fresh(compile_and_count, **place).stderr == ""
-        (line,) = fresh(compile_and_count, **place, CUTLASS_DSL_FIXED_CACHE=1).stderr.splitlines()  # None of our source.
-        assert "CuTe DSL:" in line
+        (line,) = fresh(
+            compile_and_count, **place, CUTLASS_DSL_FIXED_CACHE=1
+        ).stderr.splitlines()
+        assert "CuTe DSL:" in line  # And no second line, which would quote our source.
 
 
 def test_calls_go_through_it_unless_the_dsls_own_caches_have_them():

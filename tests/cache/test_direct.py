@@ -400,9 +400,7 @@ def test_a_direct_hit_repeats_the_trace_s_output_and_keeps_what_our_fixes_learnt
         run_python(script, CUTLASS_DSL_FIXED_CACHE=level, CUTLASS_DSL_FIXED_CACHE_LOG="log")
         for level in ("0", "direct", "direct")
     )
-    # Where in our own code a warning of ours is given does not matter.
-    ours = re.compile(r"^\S+ (CuteDSLFixWarning: .*\n)", re.MULTILINE)
-    assert len({(done.stdout, ours.sub(r"\1", done.stderr)) for done in (off, cold, warm)}) == 1
+    assert len({(done.stdout, done.stderr) for done in (off, cold, warm)}) == 1
     assert all(text in warm.stdout for text in ("(4,8):(1,4)", "Float32", "which is lost", "llvm.func"))
     assert all(text in warm.stderr for text in ("to stderr", "RuntimeWarning: slow", "takes an unsigned value"))
     assert Path("log").read_text().splitlines()[-1].startswith("direct ")

@@ -1,5 +1,7 @@
 """No failure of the cache fails a compile."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import fresh
@@ -72,8 +74,12 @@ def results_while_failing(level, keywords, steps):
     ("level", "keywords"), [("1", {}), ("direct", {}), ("direct", {"options": "--enable-tvm-ffi"})]
 )
 def test_each_step_may_fail(level, keywords):
-    done = fresh(results_while_failing, level, keywords, STEPS, CUTE_DSL_ARCH="sm_90a")
+    variables = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE_ERRORS": Path("errors").absolute()}
+    done = fresh(results_while_failing, level, keywords, STEPS, **variables)
     assert (done.value, done.stderr.count("the compile cache failed")) == ([], 1)
+    steps = [step for step in STEPS if level == "direct" or "direct" not in step]
+    unreported = [step for step in steps if f"KeyError: '{step}'" not in Path("errors").read_text()]
+    assert unreported == []
 
 
 def test_host_code_is_stored_by_a_python_without_memfd_create():

@@ -12,7 +12,7 @@ from ..dsl.compilation import Compilation
 from ..util.overrides import AttributeOverride
 from . import CacheVerifyError, descriptions, log, on_miss, pass_results, settings, sources, totals
 from .entries import Entries
-from .failures import warn_if_asked_for
+from .failures import report, warn_if_asked_for
 from .finished_module import FinishedModule
 from .folders import Folders
 from .host_code import HostCode, Make, StoredEngine
@@ -193,9 +193,11 @@ class CachedCompile:
         return False
 
     def _describe(self) -> Description:
-        arguments = "..."
-        with contextlib.suppress(Exception):  # It meets any object at all, and serves only people.
+        try:
             arguments = descriptions.of_the_arguments(*self._arguments or ())
+        except Exception as error:  # It meets any object at all, and serves only people.
+            report(error)
+            arguments = "..."
         return {"function": self.request.function_name, "arguments": arguments}
 
     def _before_the_compiler_runs(self, reason: str | None = None) -> None:

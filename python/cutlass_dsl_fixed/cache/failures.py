@@ -1,15 +1,26 @@
 """No failure of the cache may fail a compile."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from ..util.messages import warn_once
-from .settings import SWITCH, is_asked_for
+from ..util.settings import setting
+from .settings import ERRORS_VARIABLE, SWITCH, is_asked_for
 
 
 def warn_if_asked_for(message: str, *, topic: str = "") -> None:
     if is_asked_for():
         warn_once(message, topic=topic)
+
+
+def report(error: Exception) -> None:
+    """For an error that the cache swallows and does not expect. A bug would otherwise look like a slow compile."""
+    if path := os.path.expanduser(setting(ERRORS_VARIABLE)):
+        import traceback
+
+        with contextlib.suppress(OSError), open(path, "a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write("".join(traceback.format_exception(error)))
 
 
 @contextlib.contextmanager
@@ -18,6 +29,7 @@ def tolerated(reasons: list[str] | None = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        report(error)
         if reasons is not None:
             reasons.append(f"the cache failed: {error!r}")
         warn_if_asked_for(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from .failures import report
+
 
 def is_bytecode(stored: bytes | None) -> bool:
     return stored is not None and stored.startswith(b"ML\xefR")
@@ -13,7 +15,8 @@ def parsed(stored: bytes | None) -> Any:
 
     try:
         return ir.Module.parse(stored) if stored else None
-    except Exception:  # To compile is always right.
+    except Exception as error:  # To compile is always right.
+        report(error)
         return None
 
 

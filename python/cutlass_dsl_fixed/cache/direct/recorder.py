@@ -9,6 +9,7 @@ from typing import Any
 
 from ...dsl.source_code import code_in
 from .. import sources
+from ..failures import report
 from . import (
     NotFingerprintable,
     as_imported,
@@ -318,7 +319,11 @@ def _never_counts(code: CodeType) -> bool:
 
 
 def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:
-    reason = str(error) if isinstance(error, NotFingerprintable) else f"it could not be described: {error!r}"
+    """Why an error makes a function be traced. One that is no refusal of ours is also reported."""
+    reason = str(error)
+    if not isinstance(error, NotFingerprintable):
+        report(error)
+        reason = f"it could not be described: {error!r}"
     return (
         f"{reason} (in {steps.label(fingerprint, fingerprint.within)})"
         if fingerprint and fingerprint.within

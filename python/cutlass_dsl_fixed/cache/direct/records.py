@@ -8,9 +8,10 @@ import json
 from typing import Any, NamedTuple
 
 from ..entries import Entries
+from ..failures import report
 from ..key import digest_of
 from ..store import RECORD
-from . import steps
+from . import NotFingerprintable, steps
 from .fingerprint import Fingerprint
 
 _VERSION = 1
@@ -83,7 +84,9 @@ def _first_difference(record: Record, fingerprint: Fingerprint, taken: list[Any]
         taken.append(step := record.steps[index])
         try:
             digests.append(steps.take(fingerprint, step))
-        except Exception:  # It has become something that cannot be described. The trace will say what.
+        except Exception as error:  # It has become something that cannot be described. The trace will say what.
+            if not isinstance(error, NotFingerprintable):
+                report(error)
             digests.append("")
         if digests[index] != record.digests[index]:
             return index

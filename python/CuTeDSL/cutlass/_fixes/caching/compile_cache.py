@@ -297,7 +297,7 @@ def note_what_the_dsl_defines(package: ModuleType) -> Iterator[None]:
 
 def _load_the_direct_level() -> None:
     """Its key holds a digest of the DSL's files and ours. That is taken now, before an upgrade can replace them."""
-    with contextlib.suppress(Exception):  # The first compile meets it again, and reports it.
+    with tolerated():
         if _is_direct():
             from cutlass_dsl_fixed.cache import cached_compile  # noqa: F401
             from cutlass_dsl_fixed.cache.direct import lazy_module, repeated_calls, spare_context  # noqa: F401

@@ -1,7 +1,8 @@
 """A crash reporter never sees a DSL error, and up to 4.7.1 an error ends an interactive session.
 
 The DSL's hook prints its own errors and exits, without calling the hook that it replaced. This hands them to the
-program's own sys.excepthook, and leaves it to Python to end the process. It also keeps our wrappers out of the traceback.
+program's own sys.excepthook, and leaves it to Python to end the process. It also keeps our wrappers out of
+the traceback.
 """
 
 import contextlib
