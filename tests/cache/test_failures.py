@@ -1,5 +1,6 @@
 """No failure of the cache fails a compile."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -70,16 +71,15 @@ def results_while_failing(level, keywords, steps):
 
 
 @pytest.mark.once
+@pytest.mark.breaks_the_cache
 @pytest.mark.parametrize(
     ("level", "keywords"), [("1", {}), ("direct", {}), ("direct", {"options": "--enable-tvm-ffi"})]
 )
 def test_each_step_may_fail(level, keywords):
-    variables = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE_ERRORS": Path("errors").absolute()}
-    done = fresh(results_while_failing, level, keywords, STEPS, **variables)
+    done = fresh(results_while_failing, level, keywords, STEPS, CUTE_DSL_ARCH="sm_90a")
     assert (done.value, done.stderr.count("the compile cache failed")) == ([], 1)
-    steps = [step for step in STEPS if level == "direct" or "direct" not in step]
-    unreported = [step for step in steps if f"KeyError: '{step}'" not in Path("errors").read_text()]
-    assert unreported == []
+    reported = Path(os.environ["CUTLASS_DSL_FIXED_CACHE_ERRORS"]).read_text()
+    assert [step for step in STEPS[:10] if f"KeyError: '{step}'" not in reported] == []  # Those of every compile.
 
 
 def test_host_code_is_stored_by_a_python_without_memfd_create():
