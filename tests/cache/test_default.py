@@ -34,9 +34,7 @@ def test_a_folder_that_cannot_be_used_warns_only_one_who_asked():
     Path("file").touch()
     for place in ({"XDG_CACHE_HOME": os.path.abspath("file")}, {"XDG_CACHE_HOME": "", "HOME": "/nonexistent"}):
         assert fresh(compile_and_count, **place).stderr == ""
-        (line,) = fresh(
-            compile_and_count, **place, CUTLASS_DSL_FIXED_CACHE=1
-        ).stderr.splitlines()
+        (line,) = fresh(compile_and_count, **place, CUTLASS_DSL_FIXED_CACHE=1).stderr.splitlines()
         assert "CuTe DSL:" in line  # And no second line, which would quote our source.
 
 
