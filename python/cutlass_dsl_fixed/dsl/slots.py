@@ -14,6 +14,15 @@ class Container(NamedTuple):
     before: Any  # A shallow copy.
     is_an_object: bool
 
+    @classmethod
+    def of(cls, name: str, holder: Any) -> "Container":
+        is_an_object = type(holder) not in (list, dict)
+        items = vars(holder) if is_an_object else holder
+        return cls(name, items, items.copy(), is_an_object)
+
+    def has(self, key: Any) -> bool:
+        return bool(key < len(self.items) if type(self.items) is list else key in self.items)
+
     def changes(self) -> Iterator[tuple[Any, Any, Any]]:
         """The key, and the old and the new value, of each place that still exists and holds another object."""
         items = self.items
@@ -48,12 +57,13 @@ def _walk(level: list[tuple[str, Any]], seen: set[int]) -> list[Container]:
             elif kind is functools.partial:
                 level += [(name, each) for each in (value.func, *value.args, *value.keywords.values())]
             elif kind is tuple or kind is list:
-                found += [Container(name, value, value.copy(), False)] if kind is list else []
+                found += [Container.of(name, value)] if kind is list else []
                 deeper += [(f"{name}[{i}]", each) for i, each in enumerate(value) if _has_places(type(each))]
             elif _has_places(kind):
-                items = value if kind is dict else vars(value)
-                found.append(container := Container(name, items, items.copy(), kind is not dict))
-                deeper += [(container.label(key), each) for key, each in items.items() if _has_places(type(each))]
+                found.append(container := Container.of(name, value))
+                deeper += [
+                    (container.label(key), each) for key, each in container.items.items() if _has_places(type(each))
+                ]
         level = deeper
     return found
 

@@ -25,3 +25,27 @@ def scenario():
 
 def test_a_change_that_would_always_happen_is_refused(fault):
     fault(scenario, cured="refused", symptom=1)
+
+
+def lost_in_a_copy():
+    @cute.jit
+    def add_up(sums, n):
+        for i in range(n):
+            sums[0] += i
+
+    @cute.jit
+    def f(out, n: Int32):
+        sums = [Int32(0)]
+        add_up(sums, n)
+        out[0] = sums[0]
+
+    out = np.zeros(1, np.int32)
+    try:
+        f(from_dlpack(out), 5)
+    except DSLRuntimeError as error:
+        return "refused" if "sums[0]" in str(error) else str(error)
+    return out[0].item()
+
+
+def test_a_change_that_the_caller_would_miss_is_refused(fault):
+    fault(lost_in_a_copy, cured="refused", symptom=0)

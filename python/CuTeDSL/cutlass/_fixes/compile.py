@@ -9,7 +9,7 @@ from typing import Any
 from cutlass_dsl_fixed.dsl import compilation as compilations
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.compilation import Compilation
-from cutlass_dsl_fixed.dsl.regions import Region
+from cutlass_dsl_fixed.dsl.regions import HelperCall, Region
 from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
 
@@ -19,7 +19,6 @@ from .exporting import half_casts
 from .language import (
     bool_operands,
     boolean_sums,
-    changed_lists,
     checked_arguments,
     decorator_names,
     edited_source,
@@ -73,6 +72,12 @@ def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: A
 @joins(targets.CALL)
 def call(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: Any) -> Any:
     """A call of a `@cute.jit` function, from Python or within a trace. `cute.compile` passes here too."""
+    if (compilation := compilations.current()) and compilation.trace:
+        helper = HelperCall(compilation.trace, funcBody, args, kwargs)
+        unsigned_operators.heed_the_annotations(helper)
+        with helper_changes.watch_the_copies_of_its_arguments(helper):
+            helper.result = original(self, funcBody, *helper.args, **helper.kwargs)
+        return helper.result
     with threads.hold_the_compile_lock():
         if repeated := compile_cache.repeat_a_known_call(self, funcBody, args, kwargs):
             return repeated[0]
@@ -149,11 +154,9 @@ def trace_a_region(
 ) -> Any:
     """One dynamic `if`, `for` or `while`."""
     region = Region(op_type_name, mix_iter_args, region_builders, block_term_op_builder or {})
-    helper_changes.watch_what_the_bodies_can_reach(region)
-    with changed_lists.write_changed_lists_back(region):
+    with helper_changes.watch_what_the_bodies_can_reach(region):
         variables = mix_iter_args, full_write_args_count, mix_iter_arg_names
-        region.result = original(self, op_type_name, *variables, create_op_func, *region.watched_builders())
-    return region.result
+        return original(self, op_type_name, *variables, create_op_func, *region.watched_builders())
 
 
 @joins(targets.FINISH_TRACE, always=True)

@@ -7,6 +7,7 @@ from cutlass._mlir import ir
 
 from . import notes
 from .builder import Builder, attributes_of
+from .conditions import blocks_round, branch_of
 from .program import Operation, Program, Value, constant, enclosing_function, producer, producer_name
 
 _DIVISIONS = ("div", "rem", "floordiv", "ceildiv")
@@ -139,13 +140,13 @@ class Guards:
             if is_covered or not _returns_a_status(function):
                 continue
             start = self._start_of(function)
-            host_branches = _branches_round(program, site)
+            host_branches = _branches_round(site)
             needed = [*values, *(flag for flag, _ in host_branches)]
             copier = start if all(start.try_copy(each) is not None for each in needed) else _Copier(program, site)
             if any(copier.try_copy(each) is None for each in values):
                 continue
             builder = copier.builder
-            reached = _any_reached(copier, [_branches_round(program, user) for user in group])
+            reached = _any_reached(copier, [_branches_round(user) for user in group])
             required = [
                 *([] if reached is None else [reached]),
                 *(_taken(copier, host_branches) if copier is start else ()),
@@ -165,14 +166,9 @@ def _returns_a_status(function: Operation) -> bool:
     return [str(each) for each in function.attributes["function_type"].value.results] == ["i32"]
 
 
-def _branches_round(program: Program, operation: Operation) -> list[tuple[Value, bool]]:
+def _branches_round(operation: Operation) -> list[tuple[Value, bool]]:
     """The condition of each `if` that holds the operation, and the value that it must have."""
-    found = []
-    while (parent := operation.parent) is not None:
-        if parent.name == "scf.if":
-            found.append((program.operand(parent, 0), operation.block == parent.regions[0].blocks[0]))
-        operation = parent
-    return found
+    return list(filter(None, map(branch_of, blocks_round(operation.block))))
 
 
 def _taken(copier: _Copier, branches: list[tuple[Value, bool]]) -> list[Value]:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import compilation as compilations
+from ..copies import Carried, Copies
 
 OPERATION = "builtin.unrealized_conversion_cast"
 ATTRIBUTE = "cutlass_dsl_fixed.note"
@@ -21,6 +22,7 @@ class Note(enum.Enum):
     UNSIGNED_MEMORY = "a tensor or pointer that Python knows to be unsigned"
     SAME_MEMORY = "a pointer with the element type of the second operand"
     FRAGMENT_LIKE = "a fragment that took its element type from the second operand"
+    FRAGMENT_OF_ANY_TYPE = "a fragment whose signed type may be one that the program has read from a tensor"
     TYPE_ASKED = "a tensor whose element type the program has read"
     UNSIGNED_PARAMETER = "a parameter that Python knows to be unsigned"
     MISREAD_PARAMETER = "an unsigned parameter that Python takes for signed"
@@ -30,11 +32,12 @@ class Note(enum.Enum):
     CAST_TO_UNSIGNED = "a cast to an unsigned type, written by the program"
     BYTES_AS_BFLOAT = "the second operand, converted from signed bytes by inline PTX"
     PRODUCT = "a product of extents that is computed in 32 bits"
-    NEXT_RUNS_IF_TRUE = "the left side of an `and`, on whose right side the next operation stands"
-    NEXT_RUNS_IF_FALSE = "the left side of an `or`, on whose right side the next operation stands"
+    RUNS_IF_TRUE = "the left side of an `and`, whose right side starts here"
+    RUNS_IF_FALSE = "the left side of an `or`, whose right side starts here"
+    JOINED = "the result of an `and` or `or`, whose right side ends here"
     BOOLEAN_SUM = "a Boolean that tells whether the second operand, a sum or difference of two, is not zero"
     TRUTH_VALUE = "a Boolean that counts as 0 or 1, whatever it was computed from"
-    CHANGED_UNSEEN = "a value that a helper changed under a branch or loop which does not carry it"
+    CHANGED_UNSEEN = "a value that a helper changed where the DSL does not see it, or only in a copy"
 
 
 class Trace:
@@ -43,9 +46,11 @@ class Trace:
     def __init__(self) -> None:
         self.kinds: set[Note] = set()
         self.lines: dict[int, tuple[str, int]] = {}  # The user's file and line, by the hash of the value made there.
-        self.right_side: tuple[Any, list[Any]] | None = None  # Of an `and` or `or`: its value, and what can fault.
-        self.regions: list[Any] = []  # The branches and loops in progress that carry lists, outermost first.
-        self.refusals: dict[int, str] = {}  # Why a value must not be used, by its hash.
+        self.right_side: tuple[Any, Any] | None = None  # Of an `and` or `or`: its value and its first operation.
+        self.regions: list[Carried] = []  # Of the branches and loops in progress, outermost first.
+        self.copies = [Copies()]  # Of the traced function, and of each jit helper in progress.
+        self.changes: dict[int, Any] = {}  # Why a value must not be used, by its hash.
+        self.forbidden_keys: dict[int, set[Any]] = {}  # The places that got such a value, by the id of their holder.
         self.at_end = contextlib.ExitStack()
         self.has_unsigned_values = False
         self.on_first_unsigned_value: Callable[[], None] = lambda: None
@@ -65,6 +70,10 @@ def add_before(operation: Any, kind: Note, value: Any) -> Any:
     from cutlass._mlir import ir
 
     return _add_at(ir.InsertionPoint(operation), kind, value)
+
+
+def add_here(kind: Note, value: Any) -> Any:
+    return _add_at(None, kind, value)
 
 
 def _add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:

@@ -21,7 +21,6 @@ _FOR_BOUNDS = 3  # Operands of `scf.for` before its carried values.
 class Program:
     def __init__(self, module: Any) -> None:
         self.notes: dict[Note, list[Operation]] = defaultdict(list)
-        self.fragments: list[Operation] = []
         self._kernels: dict[str, Operation] = {}
         self._launches: dict[str, list[Operation]] = defaultdict(list)
         self._starts: dict[Operation, Operation] = {}
@@ -44,8 +43,6 @@ class Program:
         name = operation.name
         if name == notes.OPERATION and (kind := notes.kind_of(operation)):
             self.notes[kind].append(operation)
-        elif name == "cute.memref.alloca":
-            self.fragments.append(operation)
         elif name in FUNCTIONS:
             self._kernels[operation.attributes["sym_name"].value] = operation
         elif name == "cuda.launch_ex":

@@ -1,5 +1,6 @@
 """Keeping what can fault on the right side of `and` and `or` from running where the left side decides."""
 
+import functools
 from typing import Any
 
 from cutlass._mlir import ir
@@ -14,7 +15,12 @@ _DIVISIONS = frozenset(
 )
 _DIVISIONS_OF_SHAPES = ("cute.tuple_div", "cute.tuple_mod", "cute.ceil_div")
 _LOADS = ("cute.memref.load", "cute.memref.load_vec")
-_OF_ONE_THREAD = ("arith.", "math.", "vector.", "scf.", "cute.", "builtin.")
+_OF_ONE_THREAD = (
+    *("arith.", "math.", "vector.", "scf.", "cute.", "builtin.", "llvm.mlir.", "llvm.intr.assume"),
+    *(f"llvm.{name}" for name in ("inttoptr", "ptrtoint", "addrspacecast", "getelementptr", "bitcast", "extract")),
+    *(f"nvvm.{name}" for name in ("read.ptx.sreg.", "fmax", "fmin", "rcp")),
+)
+_USE_AN_ATOM = ("cute.copy", "cute.gemm", "cute.mma")
 _ACCESSES = frozenset(
     (
         *(f"cute.{name}" for name in ("memref.load", "memref.load_vec", "memref.store", "memref.store_vec", "copy")),
@@ -22,17 +28,62 @@ _ACCESSES = frozenset(
         *("nvvm.load.ext", "nvvm.store.ext", "nvvm.atomicrmw", "nvvm.red"),
     )
 )
+_STARTS = (Note.RUNS_IF_TRUE, Note.RUNS_IF_FALSE)
 _FLOAT_IS_NOT_ZERO = 13  # `une`, as Python takes NaN for true.
 
 
-def what_can_fault_since(bookmark: Operation) -> list[Operation]:
-    """And what must be skipped with it. Takes the bookmark out."""
-    operations, operation = [], bookmark
-    while (operation := following(operation)) is not None:
-        operations += _with_all_inside(operation)
+def start_of_a_risky_side(bookmark: Operation) -> Operation | None:
+    """The first operation after the bookmark, if anything from there on can fault. Takes the bookmark out."""
+    start = operation = following(bookmark)
     bookmark.erase()
-    if not (found := [*filter(_can_fault, operations)]):
+    while operation is not None:
+        if any(map(_can_fault, _with_all_inside(operation))):
+            return start
+        operation = following(operation)
+    return None
+
+
+def _what_to_skip(program: Program, start: Operation) -> list[Operation]:
+    """Of the right side that starts at this note. Nothing, if it must stay as on stock."""
+    outermost: dict[Operation, Operation] = {}  # For each operation, the one of the side's own block that holds it.
+    operation, open_sides = start, 1
+    while open_sides:
+        operation = following(operation)
+        outermost |= dict.fromkeys(_with_all_inside(operation), operation)
+        kind = notes.kind_of(operation)
+        open_sides += (kind in _STARTS) - (kind is Note.JOINED)
+    if not all(map(_is_of_one_thread, outermost)):
         return []
+    skipped = _what_can_fault(list(outermost))
+    sources = [*skipped, *(each for each in outermost if each.name == "cute.memref.alloca")]
+    return [] if _is_used_outside(program, sources, outermost, program.operand(operation, 0)) else skipped
+
+
+def _is_of_one_thread(operation: Operation) -> bool:
+    """Not a vote, a shuffle or a barrier, nor inline PTX or an unknown operation, which may be one."""
+    if operation.name.startswith(_USE_AN_ATOM):
+        return "universal" in str(operand_types(operation)[0])
+    return operation.name in _ACCESSES or operation.name.startswith(_OF_ONE_THREAD)
+
+
+def _is_used_outside(
+    program: Program, sources: list[Operation], outermost: dict[Operation, Operation], joined: Value
+) -> bool:
+    """Whether anything but the joined result takes their values out, as a property that keeps what it loads does."""
+    reached = {outermost[each] for each in sources}
+    pending = list(reached)
+    while pending:
+        users = {user for each in program.results(pending.pop()) if each != joined for user, _ in uses(each)}
+        if not users <= outermost.keys():
+            return True
+        pending += (new := {outermost[each] for each in users} - reached)
+        reached |= new
+    return False
+
+
+def _what_can_fault(operations: list[Operation]) -> list[Operation]:
+    """And what must be skipped with it."""
+    found = [*filter(_can_fault, operations)]
     # On the zero that stands for a skipped load, such a loop might never end.
     loops = [*filter(_may_never_end, operations)]
     if not all(map(_can_be_skipped_whole, loops)):
@@ -44,6 +95,8 @@ def what_can_fault_since(bookmark: Operation) -> list[Operation]:
 
 
 def _with_all_inside(operation: Operation) -> list[Operation]:
+    if not len(operation.regions):
+        return [operation]
     found = []
 
     def add(each: Operation) -> Any:
@@ -61,10 +114,8 @@ def _may_never_end(operation: Operation) -> bool:
 
 
 def _can_be_skipped_whole(loop: Operation) -> bool:
-    """Not if it may hold a shuffle or a barrier, which every thread must reach."""
-    names = {each.name for each in _with_all_inside(loop)} - _ACCESSES
     given, carried = [*operand_types(loop)], [*loop.results.types]
-    return all(name.startswith(_OF_ONE_THREAD) for name in names) and given[len(given) - len(carried) :] == carried
+    return given[len(given) - len(carried) :] == carried
 
 
 def _can_fault(operation: Operation) -> bool:
@@ -80,45 +131,47 @@ def _can_fault(operation: Operation) -> bool:
 
 
 def put_under_their_conditions(program: Program) -> None:
-    conditional = []
-    for kind in (Note.NEXT_RUNS_IF_TRUE, Note.NEXT_RUNS_IF_FALSE):
-        for note in program.notes.pop(kind, ()):
-            operation = note
-            while notes.kind_of(operation):
-                operation = following(operation)
-            conditional.append((note, operation, kind is Note.NEXT_RUNS_IF_TRUE))
-    may_be_skipped = {operation for _, operation, _ in conditional}
-    for note, operation, runs_if_true in conditional:
-        if _was_read_before(program, operation, may_be_skipped):
-            note.erase()
-            continue
-        build = Builder.before(operation)
-        is_true = _truth(build, program.operand(note, 0))
-        runs = is_true if runs_if_true else build.negation(is_true)
-        note.erase()
-        if operation.name in _DIVISIONS:
-            divisor = program.operand(operation, 1)
-            operation.operands[1] = build.arith("select", runs, divisor, build.constant(1, divisor.type))
-        else:
-            _skip_unless(program, operation, runs)
+    sides = [(start, _what_to_skip(program, start)) for kind in _STARTS for start in program.notes.get(kind, ())]
+    may_be_skipped = {operation for _, operations in sides for operation in operations}
+    may_be_skipped -= _those_read_before(program, may_be_skipped)
+    for start, operations in sides:
+        for operation in filter(may_be_skipped.__contains__, operations):
+            build = Builder.before(operation)
+            is_true = _truth(build, program.operand(start, 0))
+            runs = is_true if notes.kind_of(start) is Note.RUNS_IF_TRUE else build.negation(is_true)
+            if operation.name in _DIVISIONS:
+                divisor = program.operand(operation, 1)
+                operation.operands[1] = build.arith("select", runs, divisor, build.constant(1, divisor.type))
+            else:
+                _skip_unless(program, operation, runs)
+    for kind in (*_STARTS, Note.JOINED):
+        program.remove_notes(kind)
 
 
-def _was_read_before(program: Program, load: Operation, may_be_skipped: set[Operation]) -> bool:
+def _those_read_before(program: Program, may_be_skipped: set[Operation]) -> set[Operation]:
     """As in the test for NaN, `t[i] == 0 or t[i] != t[i]`. Such a load adds no fault."""
 
-    def position(each: Operation) -> Any:
-        coordinate = program.operand(each, 1)
+    def position(load: Operation) -> Any:
+        coordinate = program.operand(load, 1)
         is_made = producer_name(coordinate) == "cute.make_coord"
-        return (coordinate.type, program.operands(coordinate.owner)) if is_made else coordinate
+        return load.block, ((coordinate.type, *program.operands(coordinate.owner)) if is_made else coordinate)
 
-    return load.name == "cute.memref.load" and any(
-        other.name == load.name
-        and other not in may_be_skipped
-        and other.block == load.block
-        and other.is_before_in_block(load)
-        and position(other) == position(load)
-        for other, _ in uses(program.operand(load, 0))
-    )
+    @functools.cache
+    def first_loads(tensor: Value) -> dict[Any, Operation]:
+        """By position, of those that always run."""
+        found: dict[Any, Operation] = {}
+        for load, _ in uses(tensor):
+            if load.name == "cute.memref.load" and load not in may_be_skipped:
+                where = position(load)
+                if where not in found or load.is_before_in_block(found[where]):
+                    found[where] = load
+        return found
+
+    def was_read_before(load: Operation) -> bool:
+        first = first_loads(program.operand(load, 0)).get(position(load))
+        return first is not None and first.is_before_in_block(load)
+
+    return {each for each in may_be_skipped if each.name == "cute.memref.load" and was_read_before(each)}
 
 
 def _truth(build: Builder, value: Value) -> Value:

@@ -1,7 +1,7 @@
 """Which integers of a traced program are unsigned in truth, and how large each can be.
 
 The knowledge starts at unsigned parameters, loop bounds and loads. It ends at a left shift, a negation, `~`, a
-recast, a cast that the program writes, and any operation that is not named here.
+recast, a cast or an annotation that the program writes, and any operation that is not named here.
 """
 
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ class Range(NamedTuple):
     can_be_negative: bool = False
     # As after `-x`, the true number may lie below what the bits can hold. What is computed from it stays as on stock.
     is_lost: bool = False
+    may_have_wrapped: bool = False  # It is a sum or product that can pass what the bits can hold.
 
 
 # The operands whose numbers reach the result unchanged.
@@ -60,10 +61,21 @@ class Ranges:
         parameters = program.noted(Note.UNSIGNED_PARAMETER)
         bounds = [program.result(note) for note in program.notes.get(Note.UNSIGNED_BOUND, ())]
         casts = [program.result(note) for note in program.notes.get(Note.CAST_TO_UNSIGNED, ())]
-        # Where the program itself says that a value is unsigned, there is nothing to warn of.
-        self.declared = {*parameters, *bounds, *casts, *loads_from(program, typed_memory)}
+        self._stated = {*parameters, *program.noted(Note.MISREAD_PARAMETER), *casts}
+        self._typed = {*bounds, *loads_from(program, typed_memory)}
+        self._sources: list[Value] = []
         scalars = [*parameters, *program.noted(Note.MISREAD_PARAMETER), *filter(self._is_a_source, bounds)]
         self._settle_with_fragments(typed_memory, scalars)
+
+    def unstated(self) -> set[Value]:
+        """The values that are unsigned though no annotation or cast says so, of them or of all that they come from."""
+        found = set(self._sources) - self._stated
+        pending = list(found)
+        while pending:
+            new = {each for each in self._computed_from(pending.pop()) if each in self._ranges} - found - self._stated
+            found |= new
+            pending += new
+        return found - self._typed
 
     def __iter__(self) -> Iterator[Value]:
         return iter(self._ranges)
@@ -131,12 +143,13 @@ class Ranges:
         pairs = map(program.operands, program.notes.get(Note.FRAGMENT_LIKE, ()))
         found = {fragment for fragment, model in pairs if model in memory or self.can_be_large(model)}
         asked = [each.type.value_type for each in program.noted(Note.TYPE_ASKED) if each in memory]
-        found.update(program.result(each) for each in program.fragments if each.results.types[0].value_type in asked)
+        found.update(each for each in program.noted(Note.FRAGMENT_OF_ANY_TYPE) if each.type.value_type in asked)
         return found - typed_memory
 
     def _settle(self, sources: list[Value]) -> None:
         """Ranges start empty and grow until none changes."""
         known = {each: Range(2 ** integer_width(each) - 1) for each in sources if integer_width(each) > 1}
+        self._sources = list(known)
         derived: dict[Value, None] = {}
         pending = list(known)
         while pending:
@@ -199,7 +212,11 @@ class Ranges:
         is_masked = name == "andi" and not all(each.can_be_negative for each in ranges)
         if (is_negated and any(map(self.can_be_large, operands))) or (_join(ranges).is_lost and not is_masked):
             return signed._replace(is_lost=True)
-        return _arithmetic(name, ranges[0], ranges[1], constants, width)
+        a, b = ranges
+        if name == "subi" and b.may_have_wrapped and width < 32:  # In bytes, stock's 200 - (200 + 100) is -100.
+            return signed._replace(is_lost=True)
+        largest = {"addi": a.largest + b.largest, "muli": a.largest * b.largest}.get(name, 0)
+        return _arithmetic(name, a, b, constants, width)._replace(may_have_wrapped=largest >> width > 0)
 
     def reversed_loop(self, value: Value) -> Operation | None:
         """The DSL runs a loop downwards by counting upwards, and taking the count from the sum of the bounds."""
@@ -225,8 +242,7 @@ def _is_same(a: Value, b: Value) -> bool:
 
 
 def _join(ranges: list[Range]) -> Range:
-    largest, can_be_negative, is_lost = map(max, zip(*ranges, strict=True))
-    return Range(largest, can_be_negative, is_lost)
+    return Range._make(map(max, zip(*ranges, strict=True)))
 
 
 def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], width: int) -> Range:

@@ -16,7 +16,6 @@ from .program import (
     counting_loop,
     enclosing_function,
     integer_width,
-    producer_name,
     uses,
 )
 from .unsigned_ranges import MOVES, REDUCTIONS, Ranges, reduction_kind
@@ -36,7 +35,8 @@ _SIGNED_OPERATIONS = frozenset((*_UNSIGNED_TWINS, *REDUCTIONS, "arith.cmpi", "ma
 
 
 def may_read_as_signed(result: Value) -> bool:
-    return producer_name(result) in _SIGNED_OPERATIONS or counting_loop(result) is not None
+    owner = result.owner
+    return counting_loop(result) is not None if isinstance(owner, ir.Block) else owner.name in _SIGNED_OPERATIONS
 
 
 def read_by_true_value(program: Program) -> list[tuple[int, int]]:
@@ -50,10 +50,11 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
                 misreadings.setdefault(result, (user, []))[1].append(value)
     bits = BitsInUse(program)
     misreadings = {result: each for result, each in misreadings.items() if bits.can_tell(each[0], result)}
+    unstated = ranges.unstated() if misreadings else set()
     changes = [
         (hash(result), integer_width(operands[0]))
         for result, (_, operands) in misreadings.items()
-        if not ranges.declared.issuperset(operands)
+        if not unstated.isdisjoint(operands)
     ]
     # New operations read the old results, so nothing is replaced until all are built.
     rewriter = _Rewriter(program, ranges)

@@ -4,6 +4,7 @@ import collections
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from drawing_misread import MEANINGS, drawn
 def true_results(program, given):
     names = {**given, **MEANINGS, "np": np, "cast": cast, "kind": kind}
     with np.errstate(all="ignore"):
-        exec("\n".join(each.numpy for each in program.lines), names)
+        exec("\n".join(each.numpy for each in [program.helpers, *program.lines]), names)
         return [as_stored(eval(each.code.numpy, names), each) for each in program.results]
 
 
@@ -61,7 +62,16 @@ def faults_of_a_call(program, given, ours, stock, *, is_small):
             yield "changes what stock does not misread", details
 
 
+def is_rightly_refused(program, inputs, ours, stock):
+    """For a helper's change, in a program that stock gets wrong for some input."""
+    if not re.search(r"Have\s.*\sreturn\s", ours.get("error", ""), re.DOTALL):
+        return False
+    return stock.get("calls") != [true_results(program, given) for given in inputs]
+
+
 def faults(program, inputs, ours, stock):
+    if is_rightly_refused(program, inputs, ours, stock):
+        return
     yield from faults_of_the_trace(program, ours, stock)
     for number, call in enumerate(ours.get("calls", [])):
         stocks = stock["calls"][number] if "calls" in stock else None

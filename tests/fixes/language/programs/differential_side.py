@@ -24,7 +24,8 @@ def source(program, names):
         target, dtype = ("floats", "Float64") if "Float" in code.dtype else ("integers", "Int64")
         lines.append(f"    {target}[{place}] = {dtype}({code.dsl})")
     imports = f"from cutlass import Boolean, select_, {', '.join(TYPES)}"
-    return "\n".join([imports, "@cute.jit", f"def f(integers, floats, {', '.join(parameters)}):", *lines, ""])
+    head = f"def f(integers, floats, {', '.join(parameters)}):"
+    return "\n".join([imports, program.helpers.dsl, "@cute.jit", head, *lines, ""])
 
 
 def outcome(program, inputs):

@@ -40,6 +40,7 @@ class Program(NamedTuple):
     lines: list[Code]
     results: list[Result]
     must_compile: bool = False  # Even where stock refuses it.
+    helpers: Code = Code("", "")  # Functions that the lines call.
 
 
 def kind(dtype):

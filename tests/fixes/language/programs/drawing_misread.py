@@ -5,6 +5,7 @@ The true answer is that of Python's integers.
 
 import numpy as np
 from drawing import INTEGERS, LENGTH, TYPES, UNSIGNED, VIEWS, Code, Drawer, Program, Result, both, indented, kind
+from drawing_lists import ListDrawer
 
 COMPARISONS = [f"({{}} {op} {{}})" for op in ("<", "<=", ">", ">=", "==", "!=")]
 EXTREMES = ["min({}, {})", "max({}, {})"]
@@ -137,4 +138,5 @@ def drawn(seed):
     """Programs, and the inputs for each, of which the first two sets are small."""
     draw = MisreadDrawer(seed)
     kinds = [draw.program] * 4 + [draw.reads] * 4 + [draw.unsigned_loop, draw.extents] * 2
+    kinds += [ListDrawer(seed).program] * 4
     return [each() for each in kinds], [draw.inputs(are_small=number < 2) for number in range(12)]

@@ -1,5 +1,6 @@
 """Ordinary Python that means something else on stock."""
 
+import functools
 import types
 import unittest
 import warnings
@@ -70,11 +71,22 @@ class RightSides(unittest.TestCase):
         compiled = cute.compile(f, out(3), t, 0)
         self.assertEqual([written(compiled, t, n, count=3) for n in (0, 7)], [[4, 1, 12], [7, 7, 7]])
 
-    def test_in_a_kernel_an_atomic_is_skipped_and_a_vote_is_not(self):
+    def test_a_load_that_is_kept_for_later_always_runs(self):
+        @cute.jit
+        def f(o, t, n: Int32):
+            first, second = functools.cache(lambda: t[0]), functools.cache(lambda: t[1] + 1)
+            o[0] = Int64(n > 0 and first() > 3)
+            o[1] = Int64(n and second())
+            o[2] = Int64(first() + second())
+
+        self.assertEqual(written(f, from_dlpack(np.int32([7, 9])), 0, count=3), [0, 0, 17])
+
+    def test_in_a_kernel_an_atomic_is_skipped_and_what_a_vote_or_a_shuffle_reads_is_not(self):
         @cute.kernel
         def kernel(t):
             i = cute.arch.thread_idx()[0]
-            t[1] = Int32(i < 4 and cute.arch.vote_any_sync(i > 2))
+            t[1] = Int32(i < 4 and cute.arch.vote_any_sync(t[i] > 2))
+            t[0] = Int32(i < 4 and cute.arch.shuffle_sync(t[i], 0) > 0)
             t[2] = Int32(i < 4 and cute.arch.atomic_add(t.iterator, Int32(1)) > 0)
             t[3] = Int32(i < 4 and cute.arch.load(t.iterator + i, Int32) > 0)
 
@@ -87,64 +99,90 @@ class RightSides(unittest.TestCase):
         self.assertLess(text.index("vote"), text.index("scf.if"))
 
 
+@cute.jit
+def add_up(sums, n):
+    for i in range(n):
+        sums[0] += i
+
+
 class Lists(unittest.TestCase):
-    def test_a_change_is_seen_under_every_name(self):
+    def test_the_use_of_an_item_that_a_helper_changed_in_a_copy_is_refused_by_name(self):
         @cute.jit
-        def accumulate(sums, nested, n):
+        def inner_list(rows, n):
+            while rows[1][0] < n:
+                if n > 2:
+                    rows[1][0] += 1
+
+        @cute.jit
+        def after_the_loop(sums, n):
+            for i in range(n):
+                sums[1] += i
+            sums[0] = n
+
+        @cute.jit
+        def through_another(sums, n):
+            add_up(sums, n)
+
+        def compile_with(helper, make, read, under_a_branch):
+            @cute.jit
+            def use(o, n):
+                made = make(o)
+                helper(made, n)
+                o[0] = Int64(read(made))
+
+            @cute.jit
+            def f(o, n: Int32):
+                if not under_a_branch or n > 0:
+                    use(o, n)
+
+            cute.compile(f, out(), 1)
+
+        for helper, make, read, name in (
+            (add_up, lambda o: [0], lambda a: a[0], r"sums\[0\]"),
+            (add_up, lambda o: {0: Int32(0)}, lambda a: a[0], r"sums\[0\]"),
+            (add_up, lambda o: [o.load()], lambda a: a[0][0], r"sums\[0\]"),
+            (add_up, lambda o: [o.iterator], lambda a: cute.make_tensor(a[0], 1)[0], r"sums\[0\]"),
+            (inner_list, lambda o: ([0], [Int32(0)]), lambda a: a[1][0], r"rows\[1\]\[0\]"),
+            (after_the_loop, lambda o: [Int32(0), Int32(0)], lambda a: a[0], r"sums\[0\]"),
+            (through_another, lambda o: [Int32(0)], lambda a: a[0], r"sums\[0\]"),
+        ):
+            for under_a_branch in (False, True):
+                self.assertRaisesRegex(Exception, name, compile_with, helper, make, read, under_a_branch)
+
+    def test_what_is_right_on_stock_stays_and_the_list_is_as_before(self):
+        kept = [0, 4]
+
+        @cute.jit
+        def returned(sums, n):
             for i in range(n):
                 sums[0] += i
-                if i > 2:
-                    nested[1][0] += 1
-            while sums[1] < n:
-                sums[1] += 2
+            return sums
 
         @cute.jit
-        def f(o, n: Int32):
-            sums, nested = [0, Int32(0)], [[Int32(1)], [Int32(0)]]
-            inner = nested[1]
-            accumulate(sums, nested, n)
-            a = [Int32(0), Int32(0)]
-            b = a
-            if n > 0:
-                a[0] = n
-            else:
-                b[1] = n
-            a[1] += 1
-            for i, each in enumerate([*sums, inner[0], *b]):
-                o[i] = each
-
-        self.assertEqual(written(f, 5, count=5), [10, 6, 2, 5, 1])
-        self.assertEqual(written(f, -4, count=5), [0, 0, 0, 0, -3])
-
-    def test_a_list_in_a_dict_or_a_record_keeps_its_second_name(self):
-        @cute.jit
-        def f(o, n: Int32):
-            a, b = [Int32(0)], [Int32(0)]
-            by_name, record = {"a": a}, types.SimpleNamespace(b=b)
+        def scratch(o, at, n):
             for i in range(n):
-                by_name["a"][0] += i
-                record.b[0] += 1
-            record.b[0] += 10
-            o[0], o[1] = a[0], b[0]
+                at[0] = i
+                o[at[0]] += 1
 
-        self.assertEqual(written(f, 5, count=2), [10, 15])
-
-    def test_else_does_not_see_what_a_helper_changed_under_if(self):
         @cute.jit
-        def add_up(sums, n):
-            for i in range(n):
-                sums[0] += i
+        def play(o, phases, n):
+            for _ in range(n):
+                phases[0] += 1
+            o[4] = Int64(phases[0])
 
         @cute.jit
         def f(o, n: Int32):
-            sums = [Int32(7)]
-            if n > 0:
-                add_up(sums, n)
-                o[0] = sums[0]
-            else:
-                o[0] = sums[0]
+            scratch(o, kept, n)
+            scratch(o, kept, n)
+            zeros, phases = [Int32(0)], [Int32(0)]
+            o[2], o[3] = Int64(returned(zeros, n)[0] + returned(zeros, n)[0]), kept[1]
+            if n == 1:
+                play(o, phases, n)
+            if n == 2:
+                play(o, phases, n)
 
-        self.assertEqual([written(f, n)[0] for n in (5, 0)], [17, 7])
+        self.assertEqual(written(f, 2, count=5), [2, 2, 2, 4, 2])
+        self.assertEqual([(type(each), each) for each in kept], [(int, 0), (int, 4)])
 
     def test_a_name_that_is_bound_anew_leaves_the_old_list_and_an_unchanged_list_stays_python(self):
         sizes = [1, 2]
@@ -199,6 +237,42 @@ class Helpers(unittest.TestCase):
 
         for function, name in ((always, r"flags\[0\]"), (once, r"state\.count"), (through_a_closure, "totals|add")):
             self.assertRaisesRegex(Exception, name, cute.compile, function, out(), 1)
+
+    def test_a_use_under_the_condition_of_the_change_is_right_and_any_other_is_refused(self):
+        def push(o, state):
+            o[state.count] = 5
+            bump(state)
+
+        def run(first, second, steps=None):
+            @cute.jit
+            def both(o, state, n):
+                for _ in cutlass.range_constexpr(2):
+                    if first(o, n):
+                        push(o, state)
+                at = state.count
+                if second(o, n):
+                    o[at] = 6
+
+            @cute.jit
+            def f(o, n: Int32):
+                state = types.SimpleNamespace(count=Int32(0))
+                if cutlass.const_expr(steps is None):
+                    both(o, state, n)
+                else:
+                    for _ in range(steps):
+                        both(o, state, n)
+
+            return [written(f, n, count=3) for n in (2, 1)]
+
+        def is_even(o, n):
+            return n % 2 == 0
+
+        def is_unset(o, n):
+            return o[0] == 0
+
+        self.assertEqual(run(is_even, is_even), [[5, 5, 6], [0, 0, 0]])
+        for wrong in ((is_even, lambda o, n: n % 2 == 1), (is_unset, is_unset), (is_even, is_even, 2)):
+            self.assertRaisesRegex(Exception, r"state\.count", run, *wrong)
 
     def test_what_is_right_on_stock_stays(self):
         calls, kept = types.SimpleNamespace(count=0), [Int32(0)]

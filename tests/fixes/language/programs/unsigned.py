@@ -76,6 +76,33 @@ class Tensors(unittest.TestCase):
         data = from_dlpack(np.uint8([1, 200]))
         self.assertEqual((written(f, data, count=3), written(signed, data, count=4)), ([200, 200, -7], [-56] * 4))
 
+    def test_a_stated_signed_type_is_heeded(self):
+        @cute.jit
+        def halved(byte: Int8):
+            return byte >> 1
+
+        @cute.jit
+        def f(o, t):
+            view = cute.domain_offset(0, t)
+            asked = view.element_type
+            stated = Int8
+            fragments = [
+                cute.make_rmem_tensor(2, asked),
+                cute.make_rmem_tensor(2, stated),
+                cute.make_rmem_tensor(2, dtype=cutlass.Int8),
+                cute.make_fragment_like(view, Int8),
+            ]
+            for i, fragment in enumerate(fragments):
+                cute.autovec_copy(view, fragment)
+                o[i] = Int32(fragment[1])
+            others = [halved(view[1]), halved(byte=view[1]), view.load().bitcast(Int8)[1]]
+            for i, each in enumerate([*others, view[1] - (view[1] + view[0])]):
+                o[4 + i] = Int32(each)
+
+        self.assertEqual(
+            written(f, from_dlpack(np.uint8([100, 200])), count=8), [200, -56, -56, -56, -28, -28, -56, -100]
+        )
+
     def test_an_element_as_an_index(self):
         @cute.jit
         def f(o, t, table):
@@ -222,6 +249,20 @@ class Operators(unittest.TestCase):
 
 
 class Parameters(unittest.TestCase):
+    def test_an_annotation_needs_no_warning(self):
+        @cute.jit
+        def halved(word: Uint32):
+            return (word | 1) >> 1
+
+        @cute.jit
+        def f(o, t, n: Uint32):
+            o[0], o[1], o[2] = Int64(n), Int64((n + 2) >> 1), Int64(halved(cute.domain_offset(0, t)[0]))
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self.assertEqual(written(f, from_dlpack(np.uint32([BIG])), BIG, count=3), [BIG, BIG // 2 + 1, BIG // 2])
+        self.assertEqual([each for each in caught if "CuTe DSL:" in str(each.message)], [])
+
     def test_every_width_and_place(self):
         @dataclasses.dataclass
         class Holder:

@@ -1,8 +1,8 @@
 """`i < n and t[i] > 0` reads out of bounds, and `b != 0 and a // b` kills the process.
 
-Where the left side of `and` or `or` is known only at run time, the DSL always runs the right side. This notes the
-operations there that can fault, and a pass makes them run only where Python would. The rest still runs always: it does
-no harm, and a shuffle or a barrier must be reached by every thread.
+Where the left side of `and` or `or` is known only at run time, the DSL always runs the right side. This notes where that
+side starts and ends, and a pass makes what can fault there run only where Python would. A right side that may hold a
+vote, a shuffle or a barrier stays as on stock, since every thread must reach those with its own operands.
 """
 
 import ast
@@ -47,34 +47,36 @@ def _begin() -> Any:
 
 def _end(bookmark: Any, value: Any) -> Any:
     if bookmark is not None and (trace := notes.current()):
-        from cutlass_dsl_fixed.dsl.traced.right_sides import what_can_fault_since
+        from cutlass_dsl_fixed.dsl.traced.right_sides import start_of_a_risky_side
 
-        risky = what_can_fault_since(bookmark)
-        trace.right_side = (value, risky) if risky else None
+        start = start_of_a_risky_side(bookmark)
+        trace.right_side = None if start is None else (value, start)
     return value
 
 
 @wraps("cutlass.cutlass_dsl.cutlass:and_")
 def note_the_right_side_of_and(*args: Any, original: Original, **kwargs: Any) -> Any:
-    _note(Note.NEXT_RUNS_IF_TRUE, args)
-    return original(*args, **kwargs)
+    return _noted(Note.RUNS_IF_TRUE, args, original(*args, **kwargs))
 
 
 @wraps("cutlass.cutlass_dsl.cutlass:or_")
 def note_the_right_side_of_or(*args: Any, original: Original, **kwargs: Any) -> Any:
-    _note(Note.NEXT_RUNS_IF_FALSE, args)
-    return original(*args, **kwargs)
+    return _noted(Note.RUNS_IF_FALSE, args, original(*args, **kwargs))
 
 
-def _note(kind: Note, operands: tuple[Any, ...]) -> None:
+def _noted(kind: Note, operands: tuple[Any, ...], result: Any) -> Any:
     """The rewritten code joins the two sides as soon as it has the right one."""
-    if not ((trace := notes.current()) and trace.right_side):
-        return
-    (value, risky), trace.right_side = trace.right_side, None
-    left = getattr(operands[0], "value", operands[0])
-    if len(operands) == 2 and operands[1] is value and hasattr(left, "is_float") and not hasattr(left.type, "shape"):
-        for operation in risky:
-            notes.add_before(operation, kind, left)
+    if (trace := notes.current()) and trace.right_side:
+        (value, start), trace.right_side = trace.right_side, None
+        left, joined = (getattr(each, "value", each) for each in (operands[0], result))
+        if len(operands) == 2 and operands[1] is value and _is_a_run_time_scalar(left):
+            notes.add_before(start, kind, left)
+            notes.add_here(Note.JOINED, joined if _is_a_run_time_scalar(joined) else left)
+    return result
+
+
+def _is_a_run_time_scalar(value: Any) -> bool:
+    return hasattr(value, "is_float") and not hasattr(value.type, "shape")
 
 
 @step(targets.FINISH_TRACE)

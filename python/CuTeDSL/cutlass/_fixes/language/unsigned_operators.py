@@ -5,12 +5,15 @@ the traced program makes each such operation read its operand by the true value.
 the program writes, and one between types of equal width emits no operation. So those are noted during the trace.
 """
 
+import contextlib
 import functools
 import sys
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
+from cutlass_dsl_fixed.dsl.arguments import leaves
 from cutlass_dsl_fixed.dsl.frames import is_the_dsls, users_line
+from cutlass_dsl_fixed.dsl.regions import HelperCall
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note, Trace
 from cutlass_dsl_fixed.overlay import Original, step
@@ -24,9 +27,8 @@ CHANGES_RESULTS = True
 def read_unsigned_values_by_true_value(program: Any, trace: Trace) -> None:
     if not trace.has_unsigned_values:
         return
-    from cutlass_dsl_fixed.dsl.traced.unsigned_reads import read_by_true_value
-
-    widths = {trace.lines[made]: width for made, width in reversed(read_by_true_value(program)) if made in trace.lines}
+    changes = _passes().read_by_true_value(program)
+    widths = {trace.lines[made]: width for made, width in reversed(changes) if made in trace.lines}
     for (file, line), width in sorted(widths.items()):
         warn_once(
             f"{file}:{line}: the DSL alone takes an unsigned value here for signed, and it is now read by its true "
@@ -45,12 +47,37 @@ def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
             "cutlass.base_dsl.typing:Numeric.to": _note_a_scalars_cast,
             "cutlass.base_dsl.typing:Numeric.bitcast": _note_a_scalars_cast,
             "cutlass.cute.tensor:TensorSSA.to": _note_a_vectors_cast,
+            "cutlass.cute.tensor:TensorSSA.bitcast": _note_a_vectors_bitcast,
             "cutlass.cute.tensor:_Tensor.element_type": _note_a_question,
             "cutlass._mlir_helpers.arith:ArithValue.__init__": _note_a_signed_operation,
         }.items():
             trace.at_end.enter_context(replaced_for_a_while(target, functools.partial(bound, wrapper)))
 
     trace.on_first_unsigned_value = watch
+
+
+@step(targets.CALL)
+def heed_the_annotations(call: HelperCall) -> None:
+    """A jit helper's `word: Int32` or `word: Uint32` counts as a cast, though the argument keeps its type."""
+    if call.trace.has_unsigned_values:
+        with contextlib.suppress(NameError):  # Since Python 3.14, a look at the annotations evaluates them.
+            stated = call.function.__annotations__
+            named = zip(call.positional_names(), call.args, strict=True)
+            call.args = [_as_annotated(each, stated.get(name)) for name, each in named]
+            call.kwargs = {name: _as_annotated(each, stated.get(name)) for name, each in call.kwargs.items()}
+
+
+def _as_annotated(number: Any, annotation: Any) -> Any:
+    if annotation is None or not (_is_a_run_time_number(value := _value_of_a_signed_scalar(number))):
+        return number
+    [(_, dtype)] = leaves(number, annotation)
+    if getattr(dtype, "is_abstract", True) is not False or dtype.width != number.dtype.width:
+        return number
+    return number if (cast := _cast(value, dtype)) is value else type(number)(cast)
+
+
+def _value_of_a_signed_scalar(number: Any) -> Any:
+    return number.value if getattr(type(number), "signed", None) is True else None
 
 
 def _is_written_by_the_program(depth: int = 1) -> bool:
@@ -96,6 +123,14 @@ def _note_a_vectors_cast(self: Any, dtype: Any, *args: Any, original: Original, 
     return result if value is result else type(result)(value, result.shape, dtype)
 
 
+def _note_a_vectors_bitcast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
+    """One to another type emits an operation, which ends the knowledge by itself."""
+    value = result = original(self, dtype, **where)
+    if result is self and _is_written_by_the_program():
+        value = _cast(result, dtype)
+    return result if value is result else type(result)(value, result.shape, dtype)
+
+
 def _note_a_question(self: Any, *, original: Original) -> Any:
     dtype = original(self)
     if getattr(dtype, "signed", False) and _is_written_by_the_program():
@@ -103,12 +138,19 @@ def _note_a_question(self: Any, *, original: Original) -> Any:
     return dtype
 
 
-def _note_a_signed_operation(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
-    from cutlass_dsl_fixed.dsl.traced.unsigned_reads import may_read_as_signed
-
-    original(self, *args, **kwargs)
-    if may_read_as_signed(self):
+def _note_a_signed_operation(self: Any, v: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    original(self, v, *args, **kwargs)
+    # A value is wrapped anew many times. Only the first counts, at which it is still MLIR's own.
+    if not (self.is_float or hasattr(v, "is_float")) and _passes().may_read_as_signed(self):
         _note_the_line(self)
+
+
+@functools.cache
+def _passes() -> Any:
+    """An import statement takes too long to run for each value."""
+    from cutlass_dsl_fixed.dsl.traced import unsigned_reads
+
+    return unsigned_reads
 
 
 def _note_the_line(value: Any) -> None:

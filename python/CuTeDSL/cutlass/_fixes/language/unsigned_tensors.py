@@ -5,10 +5,14 @@ view keeps that type. This notes in the trace where unsigned memory starts, and 
 its elements by their true value.
 """
 
+import dis
+import functools
+import itertools
 import sys
+from types import CodeType
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.frames import is_the_dsls
+from cutlass_dsl_fixed.dsl.frames import is_the_dsls, users_frame
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note, is_unsigned
 from cutlass_dsl_fixed.overlay import Original, wraps
@@ -70,3 +74,28 @@ def note_a_fragments_model(src: Any, dtype: Any = None, *, original: Original, *
         if dtype is None or (is_the_dsls(caller) and caller.f_code.co_name == "load"):
             notes.add(Note.FRAGMENT_LIKE, fragment.value, getattr(src, "value", src))
     return fragment
+
+
+@wraps("cutlass.cute.tensor:make_rmem_tensor")
+def note_a_fragment_of_any_type(layout_or_shape: Any, dtype: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+    """`Int8` is the same object whether the program wrote it or read it from a misread view. Only its code can tell."""
+    fragment = original(layout_or_shape, dtype, *args, **kwargs)
+    if getattr(dtype, "signed", False) and (trace := notes.current()) and Note.TYPE_ASKED in trace.kinds:
+        frame = users_frame()
+        if not _states_the_type(frame.f_code, frame.f_lasti, dtype.__name__):
+            notes.add(Note.FRAGMENT_OF_ANY_TYPE, fragment.value)
+    return fragment
+
+
+@functools.lru_cache(maxsize=256)
+def _states_the_type(code: CodeType, call: int, name: str) -> bool:
+    """Whether the call at that offset passes it by name, or passes a variable in a function that stores that name."""
+    steps = [each for each in dis.get_instructions(code) if each.offset <= call and each.opname != "EXTENDED_ARG"]
+    asked, is_stored = {"element_type"}, False
+    for step, following in itertools.pairwise(steps):
+        if step.argval == "element_type" and following.opname.startswith("STORE"):
+            asked.add(following.argval)
+        # Not in a cast, as in `Int8(x)` or `x.to(Int8)`.
+        is_stored |= step.argval == name and following.opname.startswith(("STORE", "JUMP", "BUILD", "SWAP", "ROT"))
+    *_, last = (each for each in steps if each.opname.startswith("LOAD") and each.opname != "LOAD_CONST")
+    return last.argval not in asked and (last.argval == name or last.opname == "LOAD_GLOBAL" or is_stored)
