@@ -1,11 +1,11 @@
-"""The copies of lists and dicts that the DSL makes for a dynamic branch or loop, and what was changed in them.
+"""The copies of lists that the DSL makes for a dynamic branch or loop, and what was changed in them.
 
 Each body gets a copy of what the region carries, and afterwards the variable is bound to yet another. So a jit helper's
 caller, who holds the original, sees no change. To follow another kind of object, name it in `_is_followed`.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -30,7 +30,7 @@ class Copies:
         return bool(self._by_id)
 
     def add(self, holder: Any, source: Any) -> None:
-        if holder is not source:  # The DSL updates some objects in place.
+        if holder is not source:
             self._by_id[id(holder)] = Copy(holder, self.original_of(source), Container.of("", holder))
 
     def original_of(self, holder: Any) -> Any:
@@ -81,15 +81,17 @@ def holders_in(group: Any, path: Path = (), outer: tuple[int, ...] = ()) -> Iter
 
 
 def _is_followed(item: Any) -> bool:
-    return type(item) in (list, dict)
+    return type(item) is list  # The DSL updates a dict or a dataclass in place.
 
 
 def _items_of(group: Any) -> Any:
     return group.items() if isinstance(group, dict) else enumerate(group)
 
 
-@functools.lru_cache(maxsize=1024)
-def _has_parts(kind: Any) -> bool:
+def _is_taken_apart(kind: type) -> bool:
     """Whether the DSL takes it apart by itself. An object with `__extract_mlir_values__` copies itself."""
     is_a_record = issubclass(kind, SimpleNamespace) or hasattr(kind, "__dataclass_fields__")
     return issubclass(kind, tuple | list | dict) or (is_a_record and not hasattr(kind, "__extract_mlir_values__"))
+
+
+_has_parts: Callable[[type], bool] = functools.lru_cache(maxsize=1024)(_is_taken_apart)

@@ -134,8 +134,10 @@ def put_under_their_conditions(program: Program) -> None:
     sides = [(start, _what_to_skip(program, start)) for kind in _STARTS for start in program.notes.get(kind, ())]
     may_be_skipped = {operation for _, operations in sides for operation in operations}
     may_be_skipped -= _those_read_before(program, may_be_skipped)
+    # An operation's hash changes with its operands, so the set serves only until the first change.
+    sides = [(start, [each for each in operations if each in may_be_skipped]) for start, operations in sides]
     for start, operations in sides:
-        for operation in filter(may_be_skipped.__contains__, operations):
+        for operation in operations:
             build = Builder.before(operation)
             is_true = _truth(build, program.operand(start, 0))
             runs = is_true if notes.kind_of(start) is Note.RUNS_IF_TRUE else build.negation(is_true)

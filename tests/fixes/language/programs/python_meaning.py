@@ -139,7 +139,6 @@ class Lists(unittest.TestCase):
 
         for helper, make, read, name in (
             (add_up, lambda o: [0], lambda a: a[0], r"sums\[0\]"),
-            (add_up, lambda o: {0: Int32(0)}, lambda a: a[0], r"sums\[0\]"),
             (add_up, lambda o: [o.load()], lambda a: a[0][0], r"sums\[0\]"),
             (add_up, lambda o: [o.iterator], lambda a: cute.make_tensor(a[0], 1)[0], r"sums\[0\]"),
             (inner_list, lambda o: ([0], [Int32(0)]), lambda a: a[1][0], r"rows\[1\]\[0\]"),

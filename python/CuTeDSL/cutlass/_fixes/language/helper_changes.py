@@ -1,8 +1,8 @@
 """A helper changes a run-time value in a list or an object, and the change happens always, once or never.
 
 The DSL carries through a dynamic branch or loop only the variables that the body's own source assigns or calls a method
-of, and carries them as copies. So it misses what a plain helper changes there, and a jit helper's caller misses what the
-helper changes in a copy. This finds both kinds of change, and refuses a program that goes on to use the value.
+of, and carries them as copies. So it misses what a plain helper changes there, and a jit helper's caller misses what
+the helper changes in a copy. This finds both kinds of change, and refuses a program that goes on to use the value.
 """
 
 import functools

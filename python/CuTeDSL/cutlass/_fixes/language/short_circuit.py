@@ -1,8 +1,8 @@
 """`i < n and t[i] > 0` reads out of bounds, and `b != 0 and a // b` kills the process.
 
-Where the left side of `and` or `or` is known only at run time, the DSL always runs the right side. This notes where that
-side starts and ends, and a pass makes what can fault there run only where Python would. A right side that may hold a
-vote, a shuffle or a barrier stays as on stock, since every thread must reach those with its own operands.
+Where the left side of `and` or `or` is known only at run time, the DSL always runs the right side. This notes where
+that side starts and ends, and a pass makes what can fault there run only where Python would. A right side that may hold
+a vote, a shuffle or a barrier stays as on stock, since every thread must reach those with its own operands.
 """
 
 import ast
