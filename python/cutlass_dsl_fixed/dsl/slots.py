@@ -37,7 +37,7 @@ class Container(NamedTuple):
 def reachable_from(functions: Iterable[Any], leave_out: Iterable[Any] = ()) -> list[Container]:
     """`leave_out` names objects that are not followed, with all that they hold."""
     seen: set[int] = set()
-    _walk([("", each) for each in leave_out], seen)
+    _walk([("", each) for each in leave_out if _has_places(type(each))], seen)
     return _walk([("", each) for each in functions], seen)
 
 
@@ -77,7 +77,7 @@ def _closure_of(function: FunctionType) -> list[tuple[str, Any]]:
             value = cell.cell_contents
         except ValueError:  # The variable has no value yet.
             continue
-        if type(value) is FunctionType or not is_the_dsls:
+        if type(value) is FunctionType or (not is_the_dsls and _has_places(type(value))):
             found.append((name, value))
     return found
 

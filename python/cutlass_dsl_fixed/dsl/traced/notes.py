@@ -40,6 +40,10 @@ class Note(enum.Enum):
     CHANGED_UNSEEN = "a value that a helper changed where the DSL does not see it, or only in a copy"
 
 
+# Nothing uses the result of one of these. To look at a tensor is slow, so they are taken out unseen.
+NEVER_USED = frozenset((Note.UNSIGNED_MEMORY, Note.SAME_MEMORY, Note.TYPE_ASKED, Note.CUT, Note.PRODUCT))
+
+
 class Trace:
     """One trace of a host or device function, with the kernels that it launches."""
 
@@ -100,13 +104,16 @@ def after_definition(value: Any) -> Any:
 
 
 def kind_of(operation: Any) -> Note | None:
-    is_note = operation is not None and operation.name == OPERATION and ATTRIBUTE in operation.attributes
-    return Note[operation.attributes[ATTRIBUTE].value] if is_note else None
+    if operation is None or operation.name != OPERATION or ATTRIBUTE not in (attributes := operation.attributes):
+        return None
+    return Note[attributes[ATTRIBUTE].value]
 
 
 def through(kind: Note, value: Any, *related: Any) -> Any:
     """The number `value`, such that only the uses of what this returns carry the note."""
-    return add(kind, value, *related).result.with_signedness(getattr(value, "signed", None))
+    result = add(kind, value, *related).result
+    result.signed = getattr(value, "signed", None)
+    return result
 
 
 def add_unsigned(kind: Note, value: Any) -> Any:

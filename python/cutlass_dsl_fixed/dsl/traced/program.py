@@ -15,6 +15,8 @@ Value = Any  # A plain `ir.Value`. The DSL's subclasses emit an operation for `=
 Use = tuple[Operation, int]
 
 FUNCTIONS = ("func.func", "cuda.kernel", "lir.func")
+_INDEXED = frozenset((notes.OPERATION, *FUNCTIONS, "cuda.launch_ex"))
+_ADVANCE = ir.WalkResult.ADVANCE
 _FOR_BOUNDS = 3  # Operands of `scf.for` before its carried values.
 
 
@@ -40,18 +42,20 @@ class Program:
                 bookmark.erase()
 
     def _index(self, operation: Operation) -> Any:
-        name = operation.name
+        if (name := operation.name) not in _INDEXED:
+            return _ADVANCE
         if name == notes.OPERATION and (kind := notes.kind_of(operation)):
             self.notes[kind].append(operation)
         elif name in FUNCTIONS:
             self._kernels[operation.attributes["sym_name"].value] = operation
         elif name == "cuda.launch_ex":
             self._launches[_callee(operation)].append(operation)
-        return ir.WalkResult.ADVANCE
+        return _ADVANCE
 
     def remove_notes(self, kind: Note) -> None:
         for note in self.notes.pop(kind, ()):
-            self.result(note).replace_all_uses_with(self.operand(note, 0))
+            if kind not in notes.NEVER_USED:
+                self.result(note).replace_all_uses_with(self.operand(note, 0))
             note.erase()
 
     def plain(self, item: Any) -> Value:
@@ -146,11 +150,11 @@ def uses(value: Value) -> list[Use]:
 
 
 def producer(value: Value) -> Operation | None:
-    return None if isinstance(value.owner, ir.Block) else value.owner.operation
+    return None if isinstance(owner := value.owner, ir.Block) else owner.operation
 
 
 def producer_name(value: Value) -> str:
-    return "" if isinstance(value.owner, ir.Block) else str(value.owner.operation.name)
+    return "" if isinstance(owner := value.owner, ir.Block) else str(owner.operation.name)
 
 
 def counting_loop(value: Value) -> Operation | None:

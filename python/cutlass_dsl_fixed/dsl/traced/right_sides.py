@@ -119,15 +119,15 @@ def _can_be_skipped_whole(loop: Operation) -> bool:
 
 
 def _can_fault(operation: Operation) -> bool:
-    if operation.name in _DIVISIONS:
+    if (name := operation.name) in _DIVISIONS:
         return (constant(ir.Value(operation.operands[1])) or 0) <= 0
-    if operation.name in _DIVISIONS_OF_SHAPES:
+    if name in _DIVISIONS_OF_SHAPES:
         dividend, divisor = operand_types(operation)
         return "?" in str(divisor) and dividend == operation.results.types[0]
-    if operation.name in _LOADS:
+    if name in _LOADS:
         memory, *index = map(str, operand_types(operation))
         return "rmem" not in memory or "?" in "".join(index)  # A register at a fixed index is always there.
-    return operation.name in _ACCESSES
+    return name in _ACCESSES
 
 
 def put_under_their_conditions(program: Program) -> None:

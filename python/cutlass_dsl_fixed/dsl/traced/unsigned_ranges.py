@@ -4,13 +4,15 @@ The knowledge starts at unsigned parameters, loop bounds and loads. It ends at a
 recast, a cast or an annotation that the program writes, and any operation that is not named here.
 """
 
-from collections.abc import Iterator
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import notes
 from .notes import Note
 from .program import Operation, Program, Value, constant, counting_loop, integer_width, producer, producer_name, uses
-from .unsigned_memory import LOADS, loads_from, views_of, written_to
+from .unsigned_memory import loads_from, views_of, written_to
 
 
 class Range(NamedTuple):
@@ -39,13 +41,9 @@ _ARITHMETIC = frozenset(
     f"arith.{name}" for name in ("addi", "subi", "muli", "andi", "ori", "xori", *_SIGNED, *_UNSIGNED)
 )
 _KEEP_THE_SIGN = (Note.CAST_TO_UNSIGNED, Note.CUT_AS_UNSIGNED, Note.UNSIGNED_BOUND)
+_FRAGMENTS = (Note.FRAGMENT_LIKE, Note.FRAGMENT_OF_ANY_TYPE)
 _NEVER_LARGE = ("arith.extui", "math.ctpop", "math.ctlz", "math.cttz")
 PASSING_ON = frozenset((*MOVES, *REDUCTIONS, *_ARITHMETIC))
-
-
-def may_come_from_unsigned(value: Value) -> bool:
-    name = producer_name(value)
-    return not name or name in PASSING_ON or name.startswith(("scf.", notes.OPERATION, *LOADS))
 
 
 def reduction_kind(reduction: Operation) -> str:
@@ -53,8 +51,14 @@ def reduction_kind(reduction: Operation) -> str:
 
 
 class Ranges:
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    """Of the values that lead to a use for which `is_a_reader` holds, or into a fragment."""
+
+    def __init__(self, program: Program, is_a_reader: Callable[[Operation, int], bool]) -> None:
+        self._program, self._is_a_reader = program, is_a_reader
+        # Each look at the IR is slow, and the ranges of a loop take many rounds to settle.
+        self._uses_of = functools.cache(self._follow)
+        self._rule_of = functools.cache(self._rule)
+        self._by_type = functools.cache(_range_by_type)
         self._ranges: dict[Value, Range] = {}
         self._signed = set(program.noted(Note.SIGNED_PARAMETER))
         typed_memory = set(program.noted(Note.UNSIGNED_MEMORY))
@@ -72,7 +76,7 @@ class Ranges:
         found = set(self._sources) - self._stated
         pending = list(found)
         while pending:
-            new = {each for each in self._computed_from(pending.pop()) if each in self._ranges} - found - self._stated
+            new = {each for each in self._uses_of(pending.pop())[0] if each in self._ranges} - found - self._stated
             found |= new
             pending += new
         return found - self._typed
@@ -81,11 +85,7 @@ class Ranges:
         return iter(self._ranges)
 
     def __getitem__(self, value: Value) -> Range:
-        if value in self._ranges:
-            return self._ranges[value]
-        if (number := constant(value)) is not None:
-            return Range(max(number, 0), number < 0)
-        return Range(2 ** (integer_width(value) - 1) - 1, producer_name(value) not in _NEVER_LARGE)
+        return self._ranges.get(value) or self._by_type(value)
 
     def can_be_large(self, value: Value) -> bool:
         """So large that stock reads it as negative."""
@@ -150,71 +150,98 @@ class Ranges:
         """Ranges start empty and grow until none changes."""
         known = {each: Range(2 ** integer_width(each) - 1) for each in sources if integer_width(each) > 1}
         self._sources = list(known)
-        derived: dict[Value, None] = {}
-        pending = list(known)
-        while pending:
-            for value in self._computed_from(pending.pop()):
-                if value not in known and value not in derived and value not in self._signed:
-                    derived[value] = None
-                    pending.append(value)
+        derived = self._worth_deriving(known)
         self._ranges = {**known, **dict.fromkeys(derived, Range(0))}
         growths = dict.fromkeys(derived, 0)
-        pending = list(reversed(derived))
+        pending = dict.fromkeys(derived)
         while pending:
-            value = pending.pop()
+            del pending[value := next(iter(pending))]
             old = self._ranges[value]
-            if (new := _join([old, self._range_of(value)])) == old:
+            if (new := _join([old, self._rule_of(value)()])) == old:
                 continue
             growths[value] += 1
             if growths[value] > 16 and new.largest > old.largest:  # A sum in a loop would creep up for ever.
                 half = 2 ** (integer_width(value) - 1)
                 new = new._replace(largest=half - 1 if new.largest < half else 2 * half - 1)
             self._ranges[value] = new
-            pending += [each for each in self._computed_from(value) if each in derived]
+            pending.update((each, None) for each in self._uses_of(value)[0] if each in growths)
 
-    def _computed_from(self, value: Value) -> Iterator[Value]:
+    def _worth_deriving(self, known: dict[Value, Range]) -> list[Value]:
+        """What is computed from the known values and leads to a reader. In most programs that is little."""
+        parents: dict[Value, list[Value]] = defaultdict(list)
+        pending = list(known)
+        while pending:
+            for value in self._uses_of(parent := pending.pop())[0]:
+                if value not in known and value not in self._signed:
+                    pending += [] if value in parents else [value]
+                    parents[value].append(parent)
+        pending = [each for each in parents if self._uses_of(each)[1]]
+        wanted = set(pending)
+        while pending:
+            pending += (new := set(parents.get(pending.pop(), ())) - wanted)
+            wanted |= new
+        return [each for each in parents if each in wanted]
+
+    def _follow(self, value: Value) -> tuple[list[Value], bool]:
+        """The values that are computed from this one, and whether anything asks for its range."""
+        program, found, is_read = self._program, list[Value](), False
         for user, index in uses(value):
-            if (handed := self._program.handed_to(user, index)) is not None:
-                yield from handed
-            elif user.name == "scf.for" and index < 2:
-                yield self._program.argument(user, 0)
-            elif user.name in MOVES:
-                if index in range(len(user.operands))[MOVES[user.name]]:
-                    yield self._program.result(user)
-            elif user.name in PASSING_ON or notes.kind_of(user) in _KEEP_THE_SIGN:
-                yield self._program.result(user)
+            name, kind = user.name, notes.kind_of(user)
+            is_read = is_read or self._is_a_reader(user, index) or kind is Note.FRAGMENT_LIKE
+            if name in MOVES:
+                found += [program.result(user)] if index in range(len(user.operands))[MOVES[name]] else []
+            elif name in PASSING_ON or kind in _KEEP_THE_SIGN:
+                found.append(program.result(user))
+            elif name == "scf.for" and index < 2:
+                found.append(program.argument(user, 0))
+            elif name.startswith("cute.memref.store"):
+                is_read = is_read or any(map(program.notes.get, _FRAGMENTS))
+            else:
+                found += program.handed_to(user, index) or ()
+        return found, is_read
 
-    def _range_of(self, value: Value) -> Range:
+    def _rule(self, value: Value) -> Callable[[], Range]:
+        """How the value's range follows from those of others."""
         program, width = self._program, integer_width(value)
         signed = Range(2 ** (width - 1) - 1, True)
         if (loop := counting_loop(value) or self.reversed_loop(value)) is not None:
-            first, last = (self[program.operand(loop, index)] for index in (0, 1))
-            return Range(last.largest, first.can_be_negative)
-        if (inputs := program.inputs(value)) is not None:
-            joined = _join([self[each] for each in inputs])
-            is_launched = program.handed_from(value)[0][0].name == "cuda.launch_ex"  # type: ignore[index]
-            return signed if is_launched and joined.can_be_negative else joined
+            first, last = (program.operand(loop, index) for index in (0, 1))
+            return lambda: Range(self[last].largest, self[first].can_be_negative)
+        if (handed := program.handed_from(value)) is not None:
+            inputs = [program.operand(*each) for each in handed]
+            if handed[0][0].name == "cuda.launch_ex":
+                return lambda: signed if (joined := self._joined(inputs)).can_be_negative else joined
+            return lambda: self._joined(inputs)
         operation = value.owner.operation
-        operands = program.operands(operation)
-        if operation.name in MOVES or notes.kind_of(operation):
-            return _join([self[each] for each in operands[MOVES.get(operation.name, slice(1))]])
-        ranges = [self[each] for each in operands]
-        if operation.name in REDUCTIONS:
-            joined = _join(ranges)
-            if reduction_kind(operation) in ("minsi", "maxsi"):
-                return joined
-            is_unsigned = not joined.can_be_negative and self.can_be_large(operands[0])
-            return Range(2**width - 1) if is_unsigned else signed
-        name, constants = operation.name.removeprefix("arith."), list(map(constant, operands))
+        name, operands = operation.name, program.operands(operation)
+        if name in MOVES or notes.kind_of(operation):
+            return lambda: self._joined(operands[MOVES.get(name, slice(1))])
+        if name not in REDUCTIONS:
+            constants = [None if each in self._ranges else constant(each) for each in operands]
+            return lambda: self._computed(name.removeprefix("arith."), operands, constants, width)
+        if reduction_kind(operation) in ("minsi", "maxsi"):
+            return lambda: self._joined(operands)
+        return lambda: (
+            Range(2**width - 1)
+            if not self._joined(operands).can_be_negative and self.can_be_large(operands[0])
+            else signed
+        )
+
+    def _joined(self, values: list[Value]) -> Range:
+        return _join([self[each] for each in values])
+
+    def _computed(self, name: str, operands: list[Value], constants: list[int | None], width: int) -> Range:
+        a, b = (self[each] for each in operands)
         is_negated = (name == "subi" and operands[0] not in self._ranges) or (
             name in ("muli", "xori") and any((each or 0) < 0 for each in constants)
         )
-        is_masked = name == "andi" and not all(each.can_be_negative for each in ranges)
-        if (is_negated and any(map(self.can_be_large, operands))) or (_join(ranges).is_lost and not is_masked):
-            return signed._replace(is_lost=True)
-        a, b = ranges
-        if name == "subi" and b.may_have_wrapped and width < 32:  # In bytes, stock's 200 - (200 + 100) is -100.
-            return signed._replace(is_lost=True)
+        is_masked = name == "andi" and not (a.can_be_negative and b.can_be_negative)
+        if (
+            (is_negated and any(map(self.can_be_large, operands)))
+            or ((a.is_lost or b.is_lost) and not is_masked)
+            or (name == "subi" and b.may_have_wrapped and width < 32)  # In bytes, stock's 200 - (200 + 100) is -100.
+        ):
+            return Range(2 ** (width - 1) - 1, can_be_negative=True, is_lost=True)
         largest = {"addi": a.largest + b.largest, "muli": a.largest * b.largest}.get(name, 0)
         return _arithmetic(name, a, b, constants, width)._replace(may_have_wrapped=largest >> width > 0)
 
@@ -237,12 +264,19 @@ class Ranges:
         return None
 
 
+def _range_by_type(value: Value) -> Range:
+    """Of a value that does not come from an unsigned one."""
+    if (number := constant(value)) is not None:
+        return Range(max(number, 0), number < 0)
+    return Range(2 ** (integer_width(value) - 1) - 1, producer_name(value) not in _NEVER_LARGE)
+
+
 def _is_same(a: Value, b: Value) -> bool:
     return bool(a == b or (constant(a) is not None and constant(a) == constant(b)))
 
 
 def _join(ranges: list[Range]) -> Range:
-    return Range._make(map(max, zip(*ranges, strict=True)))
+    return Range._make(map(max, *ranges)) if len(ranges) > 1 else ranges[0]
 
 
 def _arithmetic(name: str, a: Range, b: Range, constants: list[int | None], width: int) -> Range:

@@ -16,9 +16,11 @@ from .program import (
     counting_loop,
     enclosing_function,
     integer_width,
+    producer,
     uses,
 )
-from .unsigned_ranges import MOVES, REDUCTIONS, Ranges, reduction_kind
+from .unsigned_memory import LOADS
+from .unsigned_ranges import MOVES, PASSING_ON, REDUCTIONS, Ranges, reduction_kind
 
 _UNSIGNED_TWINS = {
     "arith.extsi": "arith.extui",
@@ -34,14 +36,18 @@ _DIVISIONS = ("arith.divsi", "arith.floordivsi", "arith.remsi")
 _SIGNED_OPERATIONS = frozenset((*_UNSIGNED_TWINS, *REDUCTIONS, "arith.cmpi", "math.absi"))
 
 
-def may_read_as_signed(result: Value) -> bool:
-    owner = result.owner
-    return counting_loop(result) is not None if isinstance(owner, ir.Block) else owner.name in _SIGNED_OPERATIONS
+def can_a_cast_tell(value: Value, kind: Note) -> bool:
+    """Not if the value cannot come from an unsigned one, or has just been cast in the same way."""
+    if (operation := producer(value)) is None:
+        return True
+    if (name := operation.name) == notes.OPERATION:
+        return notes.kind_of(operation) not in (kind, Note.CAST_TO_SIGNED)
+    return bool(name in PASSING_ON or name.startswith(("scf.", *LOADS)))
 
 
 def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     """Returns, for each change that the program did not ask for, the hash of the result and the operand's width."""
-    ranges = Ranges(program)
+    ranges = Ranges(program, _reads_as_signed)
     misreadings: dict[Value, tuple[Operation, list[Value]]] = {}
     for value in filter(ranges.can_be_large, ranges):
         for user, index in uses(value):

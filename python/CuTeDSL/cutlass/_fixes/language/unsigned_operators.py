@@ -5,7 +5,6 @@ the traced program makes each such operation read its operand by the true value.
 the program writes, and one between types of equal width emits no operation. So those are noted during the trace.
 """
 
-import contextlib
 import functools
 import sys
 from typing import Any
@@ -21,6 +20,21 @@ from cutlass_dsl_fixed.overlay.wrapping import bound, replaced_for_a_while
 from cutlass_dsl_fixed.util.messages import warn_once
 
 CHANGES_RESULTS = True
+
+_EMIT_A_SIGNED_OPERATION = (
+    "cutlass._mlir.dialects.arith:cmpi",
+    "cutlass._mlir.dialects.arith:divsi",
+    "cutlass._mlir.dialects.arith:extsi",
+    "cutlass._mlir.dialects.arith:floordivsi",
+    "cutlass._mlir.dialects.arith:maxsi",
+    "cutlass._mlir.dialects.arith:minsi",
+    "cutlass._mlir.dialects.arith:remsi",
+    "cutlass._mlir.dialects.arith:shrsi",
+    "cutlass._mlir.dialects.arith:sitofp",
+    "cutlass._mlir.dialects.math:absi",
+    "cutlass._mlir.dialects.vector:multi_reduction",
+    "cutlass._mlir.dialects.vector:reduction",
+)
 
 
 @step(targets.FINISH_TRACE)
@@ -49,7 +63,8 @@ def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
             "cutlass.cute.tensor:TensorSSA.to": _note_a_vectors_cast,
             "cutlass.cute.tensor:TensorSSA.bitcast": _note_a_vectors_bitcast,
             "cutlass.cute.tensor:_Tensor.element_type": _note_a_question,
-            "cutlass._mlir_helpers.arith:ArithValue.__init__": _note_a_signed_operation,
+            "cutlass._mlir.dialects.scf:ForOp.__init__": _note_a_loop,
+            **dict.fromkeys(_EMIT_A_SIGNED_OPERATION, _note_a_signed_operation),
         }.items():
             trace.at_end.enter_context(replaced_for_a_while(target, functools.partial(bound, wrapper)))
 
@@ -59,12 +74,15 @@ def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
 @step(targets.CALL)
 def heed_the_annotations(call: HelperCall) -> None:
     """A jit helper's `word: Int32` or `word: Uint32` counts as a cast, though the argument keeps its type."""
-    if call.trace.has_unsigned_values:
-        with contextlib.suppress(NameError):  # Since Python 3.14, a look at the annotations evaluates them.
-            stated = call.function.__annotations__
-            named = zip(call.positional_names(), call.args, strict=True)
-            call.args = [_as_annotated(each, stated.get(name)) for name, each in named]
-            call.kwargs = {name: _as_annotated(each, stated.get(name)) for name, each in call.kwargs.items()}
+    if not call.trace.has_unsigned_values:
+        return
+    try:
+        stated = call.function.__annotations__
+    except NameError:  # Since Python 3.14, a look at the annotations evaluates them.
+        return
+    named = zip(call.positional_names(), call.args, strict=True)
+    call.args = [_as_annotated(each, stated.get(name)) for name, each in named]
+    call.kwargs = {name: _as_annotated(each, stated.get(name)) for name, each in call.kwargs.items()}
 
 
 def _as_annotated(number: Any, annotation: Any) -> Any:
@@ -82,7 +100,7 @@ def _value_of_a_signed_scalar(number: Any) -> Any:
 
 def _is_written_by_the_program(depth: int = 1) -> bool:
     """depth: of the caller in question, above the wrapper that asks."""
-    return notes.has_unsigned_values() and not is_the_dsls(sys._getframe(depth + 1))
+    return not is_the_dsls(sys._getframe(depth + 1)) and notes.has_unsigned_values()
 
 
 def _is_a_run_time_number(value: Any) -> bool:
@@ -91,11 +109,10 @@ def _is_a_run_time_number(value: Any) -> bool:
 
 
 def _cast(value: Any, dtype: Any) -> Any:
-    from cutlass_dsl_fixed.dsl.traced.unsigned_ranges import may_come_from_unsigned
-
-    if not (dtype.is_integer and dtype.width > 1 and may_come_from_unsigned(value)):
+    if not (dtype.is_integer and dtype.width > 1):
         return value
-    return notes.through(Note.CAST_TO_SIGNED if dtype.signed else Note.CAST_TO_UNSIGNED, value)
+    kind = Note.CAST_TO_SIGNED if dtype.signed else Note.CAST_TO_UNSIGNED
+    return notes.through(kind, value) if _passes().can_a_cast_tell(value, kind) else value
 
 
 def _note_a_constructor(self: Any, value: Any, *, original: Original, **where: Any) -> None:
@@ -105,7 +122,7 @@ def _note_a_constructor(self: Any, value: Any, *, original: Original, **where: A
 
 def _note_a_scalars_cast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
     result = original(self, dtype, **where)
-    if _is_a_run_time_number(getattr(result, "value", None)) and _is_written_by_the_program():
+    if _is_written_by_the_program() and _is_a_run_time_number(getattr(result, "value", None)):
         value = _cast(result.value, dtype)
         return result if value is result.value else dtype(value)
     return result
@@ -138,11 +155,14 @@ def _note_a_question(self: Any, *, original: Original) -> Any:
     return dtype
 
 
-def _note_a_signed_operation(self: Any, v: Any, *args: Any, original: Original, **kwargs: Any) -> None:
-    original(self, v, *args, **kwargs)
-    # A value is wrapped anew many times. Only the first counts, at which it is still MLIR's own.
-    if not (self.is_float or hasattr(v, "is_float")) and _passes().may_read_as_signed(self):
-        _note_the_line(self)
+def _note_a_signed_operation(*args: Any, original: Original, **kwargs: Any) -> Any:
+    _note_the_line(result := original(*args, **kwargs))
+    return result
+
+
+def _note_a_loop(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
+    original(self, *args, **kwargs)
+    _note_the_line(self.induction_variable)
 
 
 @functools.cache
@@ -158,4 +178,4 @@ def _note_the_line(value: Any) -> None:
     from cutlass._mlir import ir
 
     if trace := notes.current():
-        trace.lines.setdefault(hash(ir.Value(value)), users_line())
+        trace.lines[hash(ir.Value(value))] = users_line()

@@ -12,7 +12,7 @@ import sys
 from types import CodeType
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.frames import is_the_dsls, users_frame
+from cutlass_dsl_fixed.dsl.frames import is_the_dsls
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note, is_unsigned
 from cutlass_dsl_fixed.overlay import Original, wraps
@@ -81,7 +81,9 @@ def note_a_fragment_of_any_type(layout_or_shape: Any, dtype: Any, *args: Any, or
     """`Int8` is the same object whether the program wrote it or read it from a misread view. Only its code can tell."""
     fragment = original(layout_or_shape, dtype, *args, **kwargs)
     if getattr(dtype, "signed", False) and (trace := notes.current()) and Note.TYPE_ASKED in trace.kinds:
-        frame = users_frame()
+        frame = sys._getframe(1)
+        while frame.f_back and is_the_dsls(frame):
+            frame = frame.f_back
         if not _states_the_type(frame.f_code, frame.f_lasti, dtype.__name__):
             notes.add(Note.FRAGMENT_OF_ANY_TYPE, fragment.value)
     return fragment
