@@ -12,6 +12,7 @@ from cutlass_dsl_fixed.dsl.compilation import Compilation
 from cutlass_dsl_fixed.dsl.regions import HelperCall, Region
 from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
+from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
 
 from .caching import compile_cache
 from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
@@ -125,6 +126,7 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
 
 
 @joins(targets.TRACE)
+@with_room_for_deep_calls
 def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """Runs the user's function, which makes the MLIR module."""
     compilation = compilations.current() or Compilation(funcBody)
