@@ -48,7 +48,7 @@ class Carried:
 
     def __init__(self, variables: list[Any], copies: Copies) -> None:
         self.variables, self._copies = variables, copies
-        self._sources = dict(holders_in(variables))
+        self._sources = dict(_holders_in(variables))
         # All that existed before the body began, which the caller may add to. The values keep the ids alive.
         self.from_outside = {id(each): each for each in self._sources.values()}
 
@@ -57,27 +57,27 @@ class Carried:
 
     def note_copies(self, variables: list[Any]) -> None:
         """As the DSL has rebuilt the variables, for a body or for what follows the region."""
-        for path, holder in holders_in(variables):
+        for path, holder in _holders_in(variables):
             self.from_outside[id(holder)] = holder
             if path in self._sources:
                 self._copies.add(holder, self._sources[path])
 
     def forget_what_is_bound_anew(self, variables: list[Any]) -> None:
         """After `a = [...]` in a body, a change to `a` is no longer meant for the first list."""
-        now, original_of = dict(holders_in(variables)), self._copies.original_of
+        now, original_of = dict(_holders_in(variables)), self._copies.original_of
         self._sources = {
             path: source for path, source in self._sources.items() if original_of(now.get(path)) is original_of(source)
         }
 
 
-def holders_in(group: Any, path: Path = (), outer: tuple[int, ...] = ()) -> Iterator[tuple[Path, Any]]:
+def _holders_in(group: Any, path: Path = (), outer: tuple[int, ...] = ()) -> Iterator[tuple[Path, Any]]:
     """Each followed object at any depth, with the indices and names that lead to it."""
     for key, item in _items_of(group):
         if _has_parts(type(item)) and id(item) not in outer:
             if _is_followed(item):
                 yield (*path, key), item
             parts = item if isinstance(item, tuple | list | dict) else getattr(item, "__dict__", ())
-            yield from holders_in(parts, (*path, key), (*outer, id(item)))
+            yield from _holders_in(parts, (*path, key), (*outer, id(item)))
 
 
 def _is_followed(item: Any) -> bool:

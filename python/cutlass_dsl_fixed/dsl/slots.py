@@ -1,4 +1,4 @@
-"""The places in lists, dicts and objects that a function can reach through its closure."""
+"""The places in lists, dicts and objects that a function can reach through its closure or its arguments."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
@@ -12,13 +12,12 @@ class Container(NamedTuple):
     name: str  # As the program would write it.
     items: Any  # A list, or a dict, which may be an object's attributes.
     before: Any  # A shallow copy.
-    is_an_object: bool
+    holder: Any  # The list, dict or object itself.
 
     @classmethod
     def of(cls, name: str, holder: Any) -> "Container":
-        is_an_object = type(holder) not in (list, dict)
-        items = vars(holder) if is_an_object else holder
-        return cls(name, items, items.copy(), is_an_object)
+        items = holder if type(holder) in (list, dict) else vars(holder)
+        return cls(name, items, items.copy(), holder)
 
     def has(self, key: Any) -> bool:
         return bool(key < len(self.items) if type(self.items) is list else key in self.items)
@@ -31,7 +30,7 @@ class Container(NamedTuple):
                 yield key, old, new
 
     def label(self, key: Any) -> str:
-        return f"{self.name}.{key}" if self.is_an_object else f"{self.name}[{key!r}]"
+        return f"{self.name}[{key!r}]" if self.holder is self.items else f"{self.name}.{key}"
 
 
 def reachable_from(functions: Iterable[Any], leave_out: Iterable[Any] = ()) -> list[Container]:
@@ -39,6 +38,10 @@ def reachable_from(functions: Iterable[Any], leave_out: Iterable[Any] = ()) -> l
     seen: set[int] = set()
     _walk([("", each) for each in leave_out if _has_places(type(each))], seen)
     return _walk([("", each) for each in functions], seen)
+
+
+def reachable_in_a_call(function: Any, arguments: dict[str, Any]) -> list[Container]:
+    return _walk([*arguments.items(), ("", function)], set())
 
 
 def _walk(level: list[tuple[str, Any]], seen: set[int]) -> list[Container]:

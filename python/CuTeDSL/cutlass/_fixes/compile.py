@@ -76,7 +76,7 @@ def call(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: 
     if (compilation := compilations.current()) and compilation.trace:
         helper = HelperCall(compilation.trace, funcBody, args, kwargs)
         unsigned_operators.heed_the_annotations(helper)
-        with helper_changes.watch_the_copies_of_its_arguments(helper):
+        with helper_changes.watch_the_copies_that_it_makes(helper):
             helper.result = original(self, funcBody, *helper.args, **helper.kwargs)
         return helper.result
     with threads.hold_the_compile_lock():

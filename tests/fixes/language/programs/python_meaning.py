@@ -123,6 +123,16 @@ class Lists(unittest.TestCase):
         def through_another(sums, n):
             add_up(sums, n)
 
+        class Totals:
+            def __init__(self):
+                self.sums = [Int32(0)]
+
+            @cute.jit
+            def add_up(self, n):
+                sums = self.sums
+                for i in range(n):
+                    sums[0] += i
+
         def compile_with(helper, make, read, under_a_branch):
             @cute.jit
             def use(o, n):
@@ -143,6 +153,7 @@ class Lists(unittest.TestCase):
             (add_up, lambda o: [o.iterator], lambda a: cute.make_tensor(a[0], 1)[0], r"sums\[0\]"),
             (inner_list, lambda o: ([0], [Int32(0)]), lambda a: a[1][0], r"rows\[1\]\[0\]"),
             (after_the_loop, lambda o: [Int32(0), Int32(0)], lambda a: a[0], r"sums\[0\]"),
+            (Totals.add_up, lambda o: Totals(), lambda a: a.sums[0], r"self\.sums\[0\]"),
             (through_another, lambda o: [Int32(0)], lambda a: a[0], r"sums\[0\]"),
         ):
             for under_a_branch in (False, True):

@@ -5,12 +5,11 @@ of, and carries them as copies. So it misses what a plain helper changes there, 
 the helper changes in a copy. This finds both kinds of change, and refuses a program that goes on to use the value.
 """
 
-import functools
 from collections.abc import Iterator
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import slots, targets
-from cutlass_dsl_fixed.dsl.copies import Carried, Copies, holders_in
+from cutlass_dsl_fixed.dsl.copies import Carried, Copies
 from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.dsl.frames import users_line
 from cutlass_dsl_fixed.dsl.regions import HelperCall, Region
@@ -34,7 +33,7 @@ def watch_what_the_bodies_can_reach(region: Region) -> Iterator[None]:
     if carried:
         region.after_each_body.append(carried.forget_what_is_bound_anew)
     if containers := slots.reachable_from(region.builders, leave_out=region.carried):
-        carried.from_outside.update({id(each.items): each.items for each in containers})
+        carried.from_outside.update({id(each.holder): each.holder for each in containers})
         watch = _NotCarried(trace, region, containers)
         region.before_each_body.append(watch.allow_what_changed_under_this_condition)
         region.after_each_body.append(watch.compare)
@@ -142,7 +141,7 @@ def note_the_copies(
 
 
 @step(targets.CALL)
-def watch_the_copies_of_its_arguments(call: HelperCall) -> Iterator[None]:
+def watch_the_copies_that_it_makes(call: HelperCall) -> Iterator[None]:
     """A helper that returns something may be handing its copy back, and its caller may count on the original."""
     call.trace.copies.append(copies := Copies())
     try:
@@ -150,9 +149,9 @@ def watch_the_copies_of_its_arguments(call: HelperCall) -> Iterator[None]:
     finally:
         call.trace.copies.pop()
     if copies and call.result is None:
-        for path, holder in holders_in(call.arguments_by_name()):
-            if (changes := copies.changes_to(holder)) and not _may_come_from_outside_the_region(call.trace, holder):
-                container = slots.Container.of(functools.reduce("{}[{!r}]".format, path), holder)
+        for container in slots.reachable_in_a_call(call.function, call.arguments_by_name()):
+            changes = copies.changes_to(container.holder)
+            if changes and not _may_come_from_outside_the_region(call.trace, container.holder):
                 for key in filter(container.has, changes):
                     _forbid_the_old_item(call, container, key, changes[key])
 
@@ -179,9 +178,11 @@ def _forbid_the_old_item(call: HelperCall, container: slots.Container, key: Any,
     from cutlass.base_dsl.typing import Numeric, as_numeric
     from cutlass.cute import Pointer, Tensor, TensorSSA
 
-    from cutlass_dsl_fixed.dsl.traced.unseen_changes import Change, forbid
+    from cutlass_dsl_fixed.dsl.traced.unseen_changes import Change, change_behind, forbid
 
     old, helper = container.items[key], call.function.__name__
+    if (earlier := change_behind(call.trace, old)) and earlier.condition is None:
+        return  # Any use of it is refused already.
     if isinstance(old, Numeric | int | float | Pointer | Tensor | TensorSSA) and not _is_same(old, new):
         file, line = users_line()
         refusal = (
