@@ -18,7 +18,10 @@ with tempfile.TemporaryDirectory() as scratch:
     report = gate.run(arguments.pattern, *folders)
 for name, error in report.untraced.items():
     print(f"{name} does not trace on stock: {error.strip().splitlines()[-1][:160]}")
+for name, error in report.unfinished.items():
+    print(f"{name} does not finish on stock: {error.strip().splitlines()[-1][:160]}")
 for name, fault in report.faults.items():
     print(f"\n{name} {fault}")
-print(f"\n{len(report.faults)} faults in {len(report.traced)} programs, which trace {report.modules} modules on stock")
+counts = f"{report.modules} modules and {report.launches} launches on stock"
+print(f"\n{len(report.faults)} faults in {len(report.traced)} programs, which have {counts}")
 sys.exit(bool(report.faults or not report.traced))

@@ -59,7 +59,7 @@ def _stop_before_the_passes(compiles):
     from cutlass_dsl_fixed.cache.key import TracedKey
     from cutlass_dsl_fixed.dsl import host_ir
 
-    from .tracing import Traced
+    from .unlaunched import Traced
 
     def store_the_traced_program(cached, compiler, module):
         if cached.key is None:
@@ -84,7 +84,7 @@ def _run_together(library, arch, programs, folder):
     import traceback
 
     from . import imaginary_gpu
-    from .tracing import Traced
+    from .unlaunched import Traced
 
     imaginary_gpu.install(arch)
     importlib.import_module(library)
@@ -111,7 +111,7 @@ def _one_side(folder, pattern):
 
     groups, order = defaultdict(list), -1 if os.environ["CUTLASS_DSL_FIXED_CACHE"] == "direct" else 1
     for name, program in [*programs().items()][::order]:
-        if re.search(pattern, name):
+        if re.search(pattern, name) and not program.load:  # Stubs are made for one program, so it shares no process.
             groups[program.library, program.arch].append(program)
     return any([in_a_fork(_run_together, *group, each, folder) for group, each in groups.items()])
 

@@ -19,22 +19,25 @@ OUR_WORDS = re.compile(r"(?m)^.*(?:CuTe DSL:|cutlass.dsl.fixed|CUTLASS_DSL_FIXED
 @dataclass
 class Report:
     modules: int = 0
+    launches: int = 0
     traced: list = field(default_factory=list)
     untraced: dict = field(default_factory=dict)  # The error of each program that traces nothing on stock.
+    unfinished: dict = field(default_factory=dict)  # That of each that fails on stock after a trace.
     faults: dict = field(default_factory=dict)
 
 
 def run(pattern, stock, ours):
     """Fill the two folders with records of the programs whose names match. Those that `stock` has are used again."""
     with ThreadPoolExecutor() as sides:
-        _, printed = sides.map(_trace, (stock, ours), (pattern, pattern), (False, True))
+        _, printed = sides.map(trace, (stock, ours), (pattern, pattern), (False, True))
     report = compare(pattern, stock, ours)
     if lines := OUR_WORDS.findall(printed):
         report.faults["importing the libraries"] = "\n".join(lines)
     return report
 
 
-def _trace(folder, pattern, fixed):
+def trace(folder, pattern, fixed):
+    """Fill the folder with one side's records, and return what the imports printed."""
     folder.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-m", "corpus.tracing", folder.resolve(), pattern, *([] if fixed else ["--reuse"])]
     with tempfile.TemporaryDirectory() as scratch:
@@ -67,6 +70,9 @@ def compare(pattern, stock, ours):
             continue
         report.traced.append(name)
         report.modules += len(theirs["modules"])
+        report.launches += len(theirs["launches"])
+        if theirs["error"]:
+            report.unfinished[name] = theirs["error"]
         if fault := fault_of(theirs, mine, DIFFERENCES.get(name, Change.NONE)):
             report.faults[name] = fault
     return report
@@ -78,6 +84,13 @@ def fault_of(stock, ours, listed):
         return f"fails with us:\n{ours['error'][-1500:]}"
     if len(ours["modules"]) != len(stock["modules"]):
         return f"traces {len(ours['modules'])} modules with us, and {len(stock['modules'])} on stock"
+    for theirs, mine in zip(stock["refusals"], ours["refusals"], strict=True):
+        if mine and not theirs:
+            return f"refuses the arguments that it was compiled with:\n{mine[-1500:]}"
+    if ours["launches"] != stock["launches"]:
+        return (
+            f"launches with {ours['launches']} arguments, and with {stock['launches']} on stock\n{ours['error'] or ''}"
+        )
     if lines := OUR_WORDS.findall(ours["output"]):
         return "\n".join(["prints:", *lines])
     found = Change.NONE

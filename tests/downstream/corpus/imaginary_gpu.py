@@ -27,6 +27,7 @@ def install(arch):
         FLASH_ATTENTION_NUM_SMS=str(NUM_SMS),
         FLASHINFER_CUDA_ARCH_LIST="{}.{}a".format(*capability),
         QUACK_CACHE_ENABLED="0",
+        B12X_COMPILE_DISK_CACHE="0",
         FLASHINFER_CUTE_DSL_DISABLE_CACHE="1",
     )
     CuTeDSL._get_dsl().envar.arch = arch
@@ -111,6 +112,18 @@ def _move_tensors_to_the_cpu():
         ctypes.c_int32.from_address(device_type).value = DLPACK_CUDA
 
     runtime._Tensor.__init__ = in_global_memory
+
+
+def answer_for_any_accelerator():
+    """For a library that asks `torch.accelerator` in place of `torch.cuda`."""
+    _answer(torch.accelerator, current_device_index=0, current_stream=torch.cuda.current_stream())
+    _answer(torch.accelerator, set_device_index=None, synchronize=None, empty_cache=None)
+    torch.accelerator.device_index = nullcontext
+
+
+def name_the_gpu_as_each_tensors_device():
+    """For a library that checks `tensor.device`."""
+    torch.Tensor.device = torch.device("cuda", 0)
 
 
 def tell_libraries(library):

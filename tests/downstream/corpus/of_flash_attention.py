@@ -5,13 +5,9 @@ from functools import partial
 
 import torch
 
-from .program import Library
+from .program import Library, zeros
 
 library = Library("flash", "flash_attn.cute")
-
-
-def zeros(*shape, dtype=torch.bfloat16):
-    return torch.zeros(shape, dtype=dtype)
 
 
 def offsets():

@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from cutlass import BFloat16, Float16, Float32, Int32, Int64
 
-from .program import Library
+from .program import Library, zeros
 
 library = Library("quack", "quack")
 call = library.call
@@ -33,10 +33,6 @@ call("hadamard_padded", 100, "transform.hadamard:HadamardTransform.compile", Flo
 call("softmax_short", 120, "softmax:Softmax.compile", Float16, Float32, 40)
 call("rmsnorm_backward_residual", 100, norm, 768, Float16, Float16, Float16, Float32, True, Float32, Float32, True)
 call("hadamard", 90, "transform.hadamard:HadamardTransform.compile", BFloat16, 1024)
-
-
-def zeros(*shape, dtype=torch.bfloat16):
-    return torch.zeros(shape, dtype=dtype)
 
 
 def gemm(a=(1, 512, 256), b=(1, 512, 256), d=(1, 512, 512), c=None, cluster=1, **options):

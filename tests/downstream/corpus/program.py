@@ -4,6 +4,8 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import torch
+
 
 @dataclass(frozen=True)
 class Program:
@@ -13,6 +15,7 @@ class Program:
     arch: str
     library: str | None  # A module worth importing once for all the programs that share it.
     run: Callable[[], object]
+    load: Callable[[], object] | None = None  # Comes first, and imports the kernels of a library that is not installed.
 
 
 class Library(list):
@@ -21,9 +24,9 @@ class Library(list):
     def __init__(self, prefix, package):
         self.prefix, self.package = prefix, package
 
-    def add(self, name, sm, run):
+    def add(self, name, sm, run, load=None):
         arch = f"sm_{sm}a" if sm >= 90 else f"sm_{sm}"
-        self.append(Program(f"{self.prefix}-{name}-sm{sm}", arch, self.package, run))
+        self.append(Program(f"{self.prefix}-{name}-sm{sm}", arch, self.package, run, load))
 
     def call(self, name, sm, path, /, *args, **kwargs):
         """Add a call of `module:function`, where the module lies in the package."""
@@ -35,3 +38,7 @@ class Library(list):
         for attribute in attributes.split("."):
             found = getattr(found, attribute)
         return found
+
+
+def zeros(*shape, dtype=torch.bfloat16):
+    return torch.zeros(shape, dtype=dtype)

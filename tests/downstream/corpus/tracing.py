@@ -1,7 +1,7 @@
 """One side of the gate: `python -m corpus.tracing FOLDER PATTERN [--reuse]` writes FOLDER/NAME.json for each program.
 
-A record holds the program's traced `modules`, its `output`, and the `error` that ended it, if any. Nothing is
-compiled. The DSL and each library are imported once, and each program runs in a fork.
+A record holds the program's traced `modules`, its `launches` and `refusals` (see unlaunched.py), its `output`, the `error`
+that ended it, if any, and its CPU `seconds`. The DSL and each library are imported once, and each program runs in a fork.
 """
 
 import gc
@@ -16,20 +16,15 @@ import time
 import traceback
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
-from unittest import mock
-
-import cutlass
-from cutlass.base_dsl.dsl import BaseDSL
 
 from . import imaginary_gpu
 from .programs import programs
+from .sources import import_what_they_share
+from .unlaunched import StandInCompiler, Traced
 
 CPU_SECONDS = 120
-
-
-class Traced(BaseException):
-    """Ends a script that would go on to check results that nothing computed."""
 
 
 def in_a_fork(function, *args):
@@ -44,56 +39,49 @@ def in_a_fork(function, *args):
         os._exit(1)
 
 
-def keep_modules(modules, stop_early):
-    """Put each traced module where it would be compiled into `modules`, and return a function that does nothing."""
-
-    def keep(self, module, *args, funcBody, **kwargs):
-        modules.append(module.operation.get_asm(print_generic_op_form=True))
-        # The DSL compiles helpers of its own, to convert a script's inputs.
-        if stop_early and not funcBody.__code__.co_filename.startswith(cutlass.__path__[0]):
-            raise Traced
-        return mock.MagicMock()
-
-    for dsl in _with_subclasses(BaseDSL):
-        dsl.compile_and_cache = keep
-
-
-def _with_subclasses(cls):
-    return [cls, *(each for child in cls.__subclasses__() for each in _with_subclasses(child))]
-
-
 def trace(program, path):
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    modules, error = [], None
-    keep_modules(modules, stop_early=program.library is None)
-    warnings.simplefilter("default")
+    compiler, error, seconds = StandInCompiler(is_for_a_script=program.library is None), None, 0.0
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(output.fileno(), stream.fileno())
+        warnings.simplefilter("default")
         try:
-            program.run()
-        except Traced:
-            pass
+            if program.load:
+                imaginary_gpu.install(program.arch)
+                program.load()
+            compiler.install()
+            start = time.process_time()
+            with suppress(Traced):
+                program.run()
+            seconds = time.process_time() - start - compiler.seconds
         except (Exception, SystemExit):
             error = traceback.format_exc()
+        refusals = compiler.call_each_with_its_examples()
         sys.stdout.flush()
         output.seek(0)
-        write(path, modules, output.read(), error)
+        write(path, error, compiler.modules, compiler.launches, refusals, output.read(), seconds)
 
 
-def write(path, modules, output, error):
-    path.write_text(json.dumps({"modules": modules, "output": output, "error": error, "seconds": time.process_time()}))
+def write(path, error, modules=(), launches=(), refusals=(), output="", seconds=0.0):
+    record = {"modules": modules, "launches": launches, "refusals": refusals}
+    path.write_text(json.dumps(record | {"output": output, "error": error, "seconds": seconds}))
 
 
-def trace_together(library, arch, paths):
+def import_a_library(library, arch):
     imaginary_gpu.install(arch)
     if library:
         importlib.import_module(library)
         imaginary_gpu.tell_libraries(library)
+
+
+def trace_together(imports, paths):
+    function, *args = imports
+    function(*args)
     gc.freeze()
     for program, path in paths.items():
         if status := in_a_fork(trace, program, path):
-            write(path, [], "", f"the process ended with status {status}")
+            write(path, f"the process ended with status {status}")
 
 
 def main(folder, pattern, reuse=False):
@@ -102,8 +90,9 @@ def main(folder, pattern, reuse=False):
         path = Path(folder, f"{name}.json")
         if re.search(pattern, name) and not (reuse and path.exists()):
             path.unlink(missing_ok=True)
-            groups[program.library, program.arch][program] = path
-    return any([in_a_fork(trace_together, *group, paths) for group, paths in groups.items()])
+            imports = (import_what_they_share,) if program.load else (import_a_library, program.library, program.arch)
+            groups[imports][program] = path
+    return any([in_a_fork(trace_together, *group) for group in groups.items()])
 
 
 if __name__ == "__main__":
