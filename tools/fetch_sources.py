@@ -20,19 +20,20 @@ KEPT = (".py", ".json", ".yaml", "/METADATA")
 WHEELS = ("--python-version=3.12", "--platform=manylinux_2_28_x86_64", "--platform=manylinux_2_34_x86_64")
 
 
-def fetch() -> None:
-    fetched = SOURCES / PINS.name
-    if fetched.exists() and fetched.read_text() == PINS.read_text():
+def fetch(folder: Path, pin: str) -> None:
+    fetched = folder / "pin.txt"
+    if fetched.exists() and fetched.read_text() == pin:
         return
     with tempfile.TemporaryDirectory() as downloads:
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
-        subprocess.run([*pip, *WHEELS, "--dest", downloads, "--requirement", PINS], check=True)
-        shutil.rmtree(SOURCES, ignore_errors=True)
-        for path in Path(downloads).iterdir():
-            with zipfile.ZipFile(path) as wheel:
-                wheel.extractall(SOURCES, [name for name in wheel.namelist() if name.endswith(KEPT)])
-    shutil.copy(PINS, fetched)  # Last, so that an interrupted run starts again.
+        subprocess.run([*pip, *WHEELS, "--dest", downloads, pin], check=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        with zipfile.ZipFile(next(Path(downloads).iterdir())) as wheel:
+            wheel.extractall(folder, [name for name in wheel.namelist() if name.endswith(KEPT)])
+    fetched.write_text(pin)  # Last, so that an interrupted run starts again.
 
 
 if __name__ == "__main__":
-    fetch()
+    for line in PINS.read_text().splitlines():
+        if words := line.partition("#")[0].split():
+            fetch(SOURCES / words[0], words[1])

@@ -5,6 +5,7 @@ import os
 import pytest
 from corpus import gate
 from corpus.comparing import Change, change
+from corpus.fetched import NAMES, NOT_FETCHED, SOURCES
 
 pytestmark = pytest.mark.full
 
@@ -15,6 +16,16 @@ def test_programs_of_libraries(library, at_least, tmp_path):
     assert report.faults == {}
     assert report.untraced == {}
     assert len(report.traced) >= at_least
+
+
+def test_programs_of_uninstalled_libraries(tmp_path):
+    """In one test, since they share their slow imports."""
+    assert SOURCES.is_dir(), NOT_FETCHED
+    report = gate.run(NAMES, tmp_path / "stock", tmp_path / "ours")
+    assert report.faults == {}
+    assert report.untraced == report.unfinished == {}
+    assert len(report.traced) >= 130
+    assert report.calls >= 200
 
 
 @pytest.mark.skipif(
@@ -62,6 +73,14 @@ TWO_SIDES = """\
         "scf.yield"(%arg1, %arg2) : (i32, i32) -> ()
       }) : (i1) -> (i32, i32)
       "test.store"(%7#0, %7#1) : (i32, i32) -> ()"""
+DIVISION = '      %7 = "arith.divsi"(%arg1, %arg2) : (i32, i32) -> i32'
+UNDER_SELECT = """\
+      %8 = "arith.constant"() <{value = 1 : i32}> : () -> i32
+      %9 = "arith.select"(%arg1, %arg2, %8) : (i1, i32, i32) -> i32
+      %7 = "arith.divsi"(%arg1, %9) : (i32, i32) -> i32"""
+FIRST, SECOND = f"      %7 = {LOAD}\n", f"      %8 = {LOAD}\n"
+STORE = '      "test.store"({}) : (i32) -> ()\n'.format
+WIDENING = '      %7 = "arith.extsi"(%arg1) : (i32) -> i64'
 
 
 @pytest.mark.parametrize(
@@ -71,11 +90,16 @@ TWO_SIDES = """\
         (f"      %7 = {LOAD}", UNDER_IF.replace("(%arg1, ", "(%arg2, "), Change.SHORT_CIRCUIT | Change.OTHER),
         (TWO_SIDES, TWO_SIDES.replace("%7#0", "%arg1"), Change.UNTOUCHED),
         (TWO_SIDES, TWO_SIDES.replace("%7#1", "%arg1"), Change.OTHER),
+        (DIVISION, UNDER_SELECT, Change.SHORT_CIRCUIT),
+        (DIVISION, UNDER_SELECT.replace("value = 1", "value = 2"), Change.OTHER),
+        (FIRST + SECOND + STORE("%8"), FIRST + STORE("%7"), Change.ONCE),
+        (FIRST + STORE("%7") + SECOND + STORE("%8"), FIRST + STORE("%7") + STORE("%7"), Change.OTHER),
+        (FIRST + STORE("%7") + STORE("%7"), FIRST + STORE("%7"), Change.OTHER),
+        (WIDENING, WIDENING.replace("extsi", "extui"), Change.UNSIGNED),
     ],
 )
 def test_the_comparison_tells_changes_of_kernels_apart(stock, ours, expected):
-    division = '      %7 = "arith.divsi"(%arg1, %arg2) : (i32, i32) -> i32'
-    assert change(MODULE.replace(division, stock), MODULE.replace(division, ours))[0] == expected
+    assert change(MODULE.replace(DIVISION, stock), MODULE.replace(DIVISION, ours))[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -94,3 +118,18 @@ def test_the_comparison_tells_changes_of_kernels_apart(stock, ours, expected):
 )
 def test_the_comparison_tells_changes_apart(old, new, expected):
     assert change(MODULE, MODULE.replace(old, new))[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("ours", "fault"),
+    [
+        ({"error": "extent 0 is too short", "launches": [3]}, "fails with us"),
+        ({"refusals": ["the rank differs"]}, "refuses the arguments"),
+        ({"launches": [3]}, "passes [3] arguments"),
+        ({"output": "CuTe DSL: a warning"}, "prints"),
+    ],
+)
+def test_the_gate_holds_calls_to_stocks(ours, fault):
+    stock = {"modules": [MODULE], "launches": [3, 3], "refusals": [None], "output": "", "error": None}
+    assert gate.fault_of(stock, stock, Change.NONE) is None
+    assert gate.fault_of(stock, stock | ours, Change.NONE, may_warn=True).startswith(fault)

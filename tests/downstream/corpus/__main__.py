@@ -22,6 +22,6 @@ for name, error in report.unfinished.items():
     print(f"{name} does not finish on stock: {error.strip().splitlines()[-1][:160]}")
 for name, fault in report.faults.items():
     print(f"\n{name} {fault}")
-counts = f"{report.modules} modules and {report.launches} launches on stock"
+counts = f"{report.modules} modules and {report.calls} calls"
 print(f"\n{len(report.faults)} faults in {len(report.traced)} programs, which have {counts}")
 sys.exit(bool(report.faults or not report.traced))

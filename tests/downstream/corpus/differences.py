@@ -1,5 +1,7 @@
 """Every program whose trace is not stock's. `comparing.Change` says what the gate proves of each kind."""
 
+from packaging.version import Version
+
 from .comparing import Change
 
 PROGRAMS = {
@@ -47,6 +49,8 @@ PROGRAMS = {
         "quack-gemm_pingpong-sm90",
         "quack-gemm_split_k-sm100",
         "quack-gemm_stochastic-sm100",
+        "sglang-inkling2_grouped_nvfp4-sm100",
+        "sglang-inkling2_qk_l2_clip_fwd-sm100",
         "example-cute.ampere.kernel.elementwise.elementwise_add",
         "example-cute.ampere.tutorial.elementwise_add_autotune",
         "example-cute.blackwell.efc.activation_custom_epilogue_dense_gemm",
@@ -120,14 +124,76 @@ PROGRAMS = {
         "flashinfer-topk_balanced-sm100",
         "flashinfer-topk_sparse-sm120",
         "flashinfer-topk_sparse_small-sm120",
+        "vllm-deepseek_quantize_key-sm100",
+        "vllm-deepseek_quantize_record-sm100",
     ),
     Change.SHORT_CIRCUIT | Change.CARVEOUT: ("flashinfer-topk_gvr-sm100",),
     Change.SHORT_CIRCUIT | Change.GUARD: ("cudnn-qsa_indexed-sm100",),
     Change.UNTOUCHED: ("cudnn-qk_norm_rope-sm100",),
+    Change.UNSIGNED: (
+        "vllm-deepseek_decode_topk-sm100",
+        "vllm-deepseek_routed_expert_gemm_front-sm100",
+        "vllm-ergo_comm_markov_select-sm100",
+        "vllm-kimi_moe_wide_route-sm100",
+        "vllm-kimi_moe_wide_sharded_route-sm100",
+    ),
     Change.UNCUT: (
         "example-experimental.primitives.tcgen05.1cta_mma_pipeline",
         "example-experimental.primitives.tma.tma_1cta_mbarrier",
         "example-experimental.primitives.tma.tma_load_store",
     ),
 }
-DIFFERENCES = {name: kind for kind, names in PROGRAMS.items() for name in names}
+# These also have `Change.ONCE` before 4.9. Only the libraries that pin such a release are listed.
+REPEATING = (
+    "b12x-fused_moe_dynamic-sm120",
+    "b12x-fused_moe_tiny_decode-sm120",
+    "b12x-paged_attention_batches-sm120",
+    "b12x-w4a16_fc2_direct-sm120",
+    "b12x-w4a16_gemm-sm120",
+    "b12x-w4a16_small_m_direct-sm120",
+    "b12x-x4t_scales_base-sm120",
+    "b12x-x4t_scales_scatter-sm120",
+    "b12x-x4t_scales_tp12_w4a16-sm120",
+    "liger-kl_div_fwd-sm100",
+    "liger-layer_norm_bwd-sm100",
+    "liger-rms_norm_bwd-sm100",
+    "liger-rmsnorm_fwd-sm100",
+    "sglang-gated_conv_batches-sm90",
+    "sglang-gdn_o-sm100",
+    "sglang-kda_batches-sm90",
+    "sglang-kda_o-sm100",
+    "sglang-qwen3x_nvfp4_gemm_decode-sm120",
+    "vllm-bf16x3_router_gemm-sm100",
+    "vllm-dcp_topk_pingpong-sm100",
+    "vllm-deepseek_mhc_coefficients-sm100",
+    "vllm-deepseek_mhc_projection-sm100",
+    "vllm-deepseek_quantize_key-sm100",
+    "vllm-deepseek_quantize_record-sm100",
+    "vllm-deepseek_routed_expert_gemm_front-sm100",
+    "vllm-deepseek_routed_expert_gemm_gemm1-sm100",
+    "vllm-deepseek_routed_expert_gemm_route-sm100",
+    "vllm-deepseek_sharded_markov-sm100",
+    "vllm-gdn_chunk_o-sm100",
+    "vllm-kimi_attn_res_prepared_consumer-sm100",
+    "vllm-minimax_dense_gemm1_mxfp8-sm100",
+    "vllm-muse_moe_tail_reduce-sm100",
+    "vllm-zaya_cca-sm90",
+    "vllm-zaya_fa4_combine_trtllm_canvas_sf-sm90",
+    "vllm-zaya_fa4_combine_trtllm_canvas_tf-sm90",
+    "vllm-zaya_moe_routing_meta_cluster-sm90",
+    "vllm-zaya_moe_routing_meta_warp-sm90",
+    "vllm-zaya_single_forward_prep_sf_prefetched_logits-sm90",
+)
+# These get our warning that stock takes an unsigned value for signed. No other program may print a word of ours.
+WARNED = (
+    "vllm-deepseek_decode_topk-sm100",
+    "vllm-deepseek_routed_expert_gemm_front-sm100",
+    "vllm-ergo_comm_markov_select-sm100",
+)
+
+
+def differences(release):
+    kinds = {name: kind for kind, names in PROGRAMS.items() for name in names}
+    if Version(release) < Version("4.9"):
+        kinds |= {name: kinds.get(name, Change.NONE) | Change.ONCE for name in REPEATING}
+    return kinds

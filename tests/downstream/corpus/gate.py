@@ -8,18 +8,20 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
 from .comparing import Change, change
-from .differences import DIFFERENCES
+from .differences import WARNED, differences
 
 OUR_WORDS = re.compile(r"(?m)^.*(?:CuTe DSL:|cutlass.dsl.fixed|CUTLASS_DSL_FIXED).*$")
+ABOUT_A_SIGN = "takes an unsigned value here for signed"
 
 
 @dataclass
 class Report:
     modules: int = 0
-    launches: int = 0
+    calls: int = 0  # That reach a launch with us.
     traced: list = field(default_factory=list)
     untraced: dict = field(default_factory=dict)  # The error of each program that traces nothing on stock.
     unfinished: dict = field(default_factory=dict)  # That of each that fails on stock after a trace.
@@ -60,7 +62,7 @@ def trace(folder, pattern, fixed):
 
 
 def compare(pattern, stock, ours):
-    report = Report()
+    report, listed = Report(), differences(version("nvidia-cutlass-dsl"))
     for path in sorted(ours.glob("*.json")):
         if not re.search(pattern, name := path.stem):
             continue
@@ -70,15 +72,15 @@ def compare(pattern, stock, ours):
             continue
         report.traced.append(name)
         report.modules += len(theirs["modules"])
-        report.launches += len(theirs["launches"])
+        report.calls += mine.get("calls", 0)
         if theirs["error"]:
             report.unfinished[name] = theirs["error"]
-        if fault := fault_of(theirs, mine, DIFFERENCES.get(name, Change.NONE)):
+        if fault := fault_of(theirs, mine, listed.get(name, Change.NONE), may_warn=name in WARNED):
             report.faults[name] = fault
     return report
 
 
-def fault_of(stock, ours, listed):
+def fault_of(stock, ours, listed, may_warn=False):
     """What is wrong with our record of a program, if anything."""
     if ours["error"] and (not stock["error"] or len(ours["modules"]) < len(stock["modules"])):
         return f"fails with us:\n{ours['error'][-1500:]}"
@@ -88,10 +90,8 @@ def fault_of(stock, ours, listed):
         if mine and not theirs:
             return f"refuses the arguments that it was compiled with:\n{mine[-1500:]}"
     if ours["launches"] != stock["launches"]:
-        return (
-            f"launches with {ours['launches']} arguments, and with {stock['launches']} on stock\n{ours['error'] or ''}"
-        )
-    if lines := OUR_WORDS.findall(ours["output"]):
+        return f"passes {ours['launches']} arguments to its launches, and {stock['launches']} on stock"
+    if lines := [line for line in OUR_WORDS.findall(ours["output"]) if not (may_warn and ABOUT_A_SIGN in line)]:
         return "\n".join(["prints:", *lines])
     found = Change.NONE
     for modules in zip(stock["modules"], ours["modules"], strict=True):

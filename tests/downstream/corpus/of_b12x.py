@@ -4,7 +4,7 @@ import torch
 
 from . import imaginary_gpu
 from .program import zeros
-from .sources import UninstalledLibrary
+from .uninstalled import UninstalledLibrary
 
 library = UninstalledLibrary("b12x", "b12x", helpers=r"\.py")
 call = library.call

@@ -7,9 +7,10 @@ from cutlass import BFloat16
 
 from . import imaginary_gpu
 from .program import zeros
-from .sources import UninstalledLibrary
+from .uninstalled import UninstalledLibrary
 
 library = UninstalledLibrary("liger", "liger_kernel", helpers=r"(?<!__init__)\.py")
+older = UninstalledLibrary("liger_older", "liger_kernel", helpers=library.helpers)
 call = library.call
 BF16, INT32, GPU = torch.bfloat16, torch.int32, torch.device("cuda", 0)
 
@@ -112,3 +113,5 @@ library.add_script("cross_entropy_batches", 90, f"{at}.cross_entropy", cross_ent
 library.add_script("rms_norm_batches", 90, f"{at}.rms_norm", rms_norm)
 library.add_script("rope_batches", 90, f"{at}.rope", partial(rope, 36))
 library.add_script("rope_tma_batches", 90, f"{at}.rope", partial(rope, 128))
+# This one builds the descriptor of each tensor, and then clears the attributes that hold its source.
+older.add_script("rope_tma_batches", 90, f"{at}.rope", partial(rope, 128))

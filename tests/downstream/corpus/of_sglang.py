@@ -6,7 +6,7 @@ import torch
 from cutlass import BFloat16
 
 from .program import zeros
-from .sources import UninstalledLibrary
+from .uninstalled import UninstalledLibrary
 
 library = UninstalledLibrary("sglang", "sglang", helpers=r"(cute|jit_warmup|math_utils).*(?<!__init__)\.py")
 call = library.call

@@ -3,7 +3,7 @@
 import torch
 from cutlass import Float32
 
-from .sources import UninstalledLibrary
+from .uninstalled import UninstalledLibrary
 
 library = UninstalledLibrary("vllm", "vllm", helpers=r"(cute|jit_warmup|math_utils).*(?<!__init__)\.py")
 call = library.call

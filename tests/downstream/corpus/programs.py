@@ -5,7 +5,7 @@ import os
 from . import of_b12x, of_cudnn, of_flash_attention, of_flashinfer, of_liger, of_quack, of_sglang, of_vllm
 from .examples import examples
 
-UNINSTALLED = (of_vllm.library, of_sglang.library, of_b12x.library, of_liger.library)
+UNINSTALLED = (of_vllm.library, of_sglang.library, of_b12x.library, of_liger.library, of_liger.older)
 
 
 def programs():

@@ -1,7 +1,10 @@
 """One side of the gate: `python -m corpus.tracing FOLDER PATTERN [--reuse]` writes FOLDER/NAME.json for each program.
 
-A record holds the program's traced `modules`, its `launches` and `refusals` (see unlaunched.py), its `output`, the `error`
-that ended it, if any, and its CPU `seconds`. The DSL and each library are imported once, and each program runs in a fork.
+A record holds the program's traced `modules`, its own `launches`, its `output`, the `error` that ended it, if any, and
+the CPU `seconds` of its traces. Each compiled function is then called with its example arguments. `refusals` has the
+errors of that, and `calls` counts all that reached a launch.
+
+The DSL and each library are imported once, and each program runs in a fork.
 """
 
 import gc
@@ -21,7 +24,7 @@ from pathlib import Path
 
 from . import imaginary_gpu
 from .programs import programs
-from .sources import import_what_they_share
+from .uninstalled import import_what_they_share
 from .unlaunched import StandInCompiler, Traced
 
 CPU_SECONDS = 120
@@ -57,15 +60,11 @@ def trace(program, path):
             seconds = time.process_time() - start - compiler.seconds
         except (Exception, SystemExit):
             error = traceback.format_exc()
-        refusals = compiler.call_each_with_its_examples()
+        record = {"modules": compiler.modules, "launches": [*compiler.launches], "seconds": seconds}
+        record |= {"refusals": compiler.call_each_with_its_examples(), "calls": len(compiler.launches)}
         sys.stdout.flush()
         output.seek(0)
-        write(path, error, compiler.modules, compiler.launches, refusals, output.read(), seconds)
-
-
-def write(path, error, modules=(), launches=(), refusals=(), output="", seconds=0.0):
-    record = {"modules": modules, "launches": launches, "refusals": refusals}
-    path.write_text(json.dumps(record | {"output": output, "error": error, "seconds": seconds}))
+        path.write_text(json.dumps(record | {"output": output.read(), "error": error}))
 
 
 def import_a_library(library, arch):
@@ -75,13 +74,12 @@ def import_a_library(library, arch):
         imaginary_gpu.tell_libraries(library)
 
 
-def trace_together(imports, paths):
-    function, *args = imports
-    function(*args)
+def trace_together(paths, import_them, *args):
+    import_them(*args)
     gc.freeze()
     for program, path in paths.items():
         if status := in_a_fork(trace, program, path):
-            write(path, f"the process ended with status {status}")
+            path.write_text(json.dumps({"modules": [], "error": f"the process ended with status {status}"}))
 
 
 def main(folder, pattern, reuse=False):
@@ -92,7 +90,7 @@ def main(folder, pattern, reuse=False):
             path.unlink(missing_ok=True)
             imports = (import_what_they_share,) if program.load else (import_a_library, program.library, program.arch)
             groups[imports][program] = path
-    return any([in_a_fork(trace_together, *group) for group in groups.items()])
+    return any([in_a_fork(trace_together, paths, *imports) for imports, paths in groups.items()])
 
 
 if __name__ == "__main__":

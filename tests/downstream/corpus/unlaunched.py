@@ -9,6 +9,8 @@ import cutlass
 from cutlass.base_dsl.dsl import BaseDSL
 from cutlass.cutlass_dsl.cuda_jit_executor import CudaDialectJitCompiledFunction
 
+from .real_arguments import NoRealTensor, real
+
 
 class Traced(BaseException):
     """Ends a script that would go on to check results that nothing computed."""
@@ -32,16 +34,9 @@ class StandInCompiler:
             dsl.compile_and_cache = lambda *args, **kwargs: self._compile(*args, **kwargs)
 
     def call_each_with_its_examples(self):
-        """Many programs only compile. For each module, this gives the error of that call, or None."""
+        """Many programs only compile. For each module, this gives the error of those calls, or None."""
         self._is_ending = False
-        refusals = []
-        for function, args, kwargs in self._examples:
-            try:
-                function(*args, **kwargs)
-                refusals.append(None)
-            except Exception:
-                refusals.append(traceback.format_exc())
-        return refusals
+        return [_error_of_calls(*each) if each else None for each in self._examples]
 
     def _compile(
         self, dsl, module, digest, name, pipeline, signature, *_, funcBody, dynamic_args, dynamic_kwargs, **__
@@ -53,6 +48,7 @@ class StandInCompiler:
         self._is_ending = self._is_for_a_script and not funcBody.__code__.co_filename.startswith(cutlass.__path__[0])
         if dsl.compile_options.enable_tvm_ffi:
             function = mock.MagicMock(side_effect=lambda *_, **__: self._end_a_script())  # Its calls are all native.
+            self._examples.append(None)
         else:
             function = CudaDialectJitCompiledFunction(
                 ir_module=module,
@@ -67,7 +63,7 @@ class StandInCompiler:
                 dynamic_kwargs=dynamic_kwargs,
                 has_gpu_module=False,
             )
-        self._examples.append((function, dynamic_args, dynamic_kwargs))
+            self._examples.append((function, dynamic_args, dynamic_kwargs))
         self.seconds += time.process_time() - start
         return function
 
@@ -78,7 +74,18 @@ class StandInCompiler:
     def _end_a_script(self):
         if self._is_ending:
             raise Traced
-        return mock.DEFAULT
+        return mock.DEFAULT  # As a side effect, it leaves the mock's result alone.
+
+
+def _error_of_calls(function, args, kwargs):
+    try:
+        for batch in (5, 2):
+            function(*real(args, batch), **{name: real(value, batch) for name, value in kwargs.items()})
+    except NoRealTensor:
+        return None
+    except Exception:
+        return traceback.format_exc()
+    return None
 
 
 class _NativeCode:

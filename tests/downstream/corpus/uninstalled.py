@@ -13,10 +13,9 @@ from pathlib import Path
 from types import FunctionType
 
 from . import imaginary_gpu
+from .fetched import NOT_FETCHED, SOURCES
 from .program import Library
 
-SOURCES = Path(__file__).resolve().parents[3] / ".venvs/sources"
-NOT_FETCHED = f"{SOURCES} is missing; `python tools/fetch_sources.py` makes it"
 # Most kernels import these, which takes longer than a trace.
 SHARED_IMPORTS = "cutlass.pipeline cutlass.torch quack.compile_utils torch._dynamo triton.language tvm_ffi"
 # The packages import these beside their kernels. They are stubs even where they are installed.
@@ -28,7 +27,7 @@ USES_THE_DSL = re.compile(r"(?m)^\s*(import|from) cutlass")
 
 
 class UninstalledLibrary(Library):
-    """`helpers` matches the paths of files that kernels need, besides those that use the DSL and a kernel's neighbours."""
+    """`helpers` matches the files that kernels need, besides their neighbours and those that use the DSL."""
 
     def __init__(self, prefix, package, helpers):
         super().__init__(prefix, package)
@@ -44,7 +43,7 @@ class UninstalledLibrary(Library):
 
     def _load(self, module):
         imaginary_gpu.answer_for_any_accelerator()
-        sys.path.insert(0, str(SOURCES))  # First, since FlashInfer ships a b12x of its own.
+        sys.path.insert(0, str(SOURCES / self.prefix))  # First, since FlashInfer ships a b12x of its own.
         sys.meta_path.insert(0, _StubFinder(module, self.helpers))
         importlib.import_module(module)
 
