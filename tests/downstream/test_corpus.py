@@ -66,13 +66,6 @@ UNDER_IF = f"""\
         %9 = "arith.constant"() <{{value = 0 : i32}}> : () -> i32
         "scf.yield"(%9) : (i32) -> ()
       }}) : (i1) -> i32"""
-TWO_SIDES = """\
-      %7:2 = "scf.if"(%arg2) ({
-        "scf.yield"(%arg1, %arg1) : (i32, i32) -> ()
-      }, {
-        "scf.yield"(%arg1, %arg2) : (i32, i32) -> ()
-      }) : (i1) -> (i32, i32)
-      "test.store"(%7#0, %7#1) : (i32, i32) -> ()"""
 DIVISION = '      %7 = "arith.divsi"(%arg1, %arg2) : (i32, i32) -> i32'
 UNDER_SELECT = """\
       %8 = "arith.constant"() <{value = 1 : i32}> : () -> i32
@@ -88,8 +81,6 @@ WIDENING = '      %7 = "arith.extsi"(%arg1) : (i32) -> i64'
     [
         (f"      %7 = {LOAD}", UNDER_IF, Change.SHORT_CIRCUIT),
         (f"      %7 = {LOAD}", UNDER_IF.replace("(%arg1, ", "(%arg2, "), Change.SHORT_CIRCUIT | Change.OTHER),
-        (TWO_SIDES, TWO_SIDES.replace("%7#0", "%arg1"), Change.UNTOUCHED),
-        (TWO_SIDES, TWO_SIDES.replace("%7#1", "%arg1"), Change.OTHER),
         (DIVISION, UNDER_SELECT, Change.SHORT_CIRCUIT),
         (DIVISION, UNDER_SELECT.replace("value = 1", "value = 2"), Change.OTHER),
         (FIRST + SECOND + STORE("%8"), FIRST + STORE("%7"), Change.ONCE),

@@ -13,7 +13,6 @@ from itertools import combinations
 from operator import or_
 
 VALUE = re.compile(r"%\w+")
-RESULT = re.compile(r"%\w+(?:#\d+)?")
 OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
 # These neither read nor write memory, so two with the same operands are one value.
 PURE = re.compile(
@@ -60,8 +59,6 @@ class Change(Flag):
     # A load on the right side of `and` or `or`, which stock always runs, stands under an `if`, and a division
     # there takes 1 for its divisor.
     SHORT_CIRCUIT = auto()
-    # Where both sides of an `if` hand back the same value, stock goes on with the `if`'s result and we with the value.
-    UNTOUCHED = auto()
     # Up to 4.8.1, stock evaluates the left side of `and` or `or` again. We lack those repeats, which write nothing.
     ONCE = auto()
     # A widening, a maximum or a minimum differs in its sign, since stock takes an unsigned value for signed.
@@ -70,7 +67,7 @@ class Change(Flag):
 
 
 # What a comparison can be told to ignore, with the smallest sets first.
-_KINDS = (Change.ONCE, Change.UNCUT, Change.UNTOUCHED, Change.UNSIGNED)
+_KINDS = (Change.ONCE, Change.UNCUT, Change.UNSIGNED)
 IGNORABLE = [reduce(or_, some, Change.NONE) for size in range(len(_KINDS) + 1) for some in combinations(_KINDS, size)]
 
 
@@ -102,24 +99,6 @@ def _without_short_circuits(module):
     return module, loads + divisions
 
 
-def _without_untouched(module):
-    """Each result of an `if` whose sides yield the same value is replaced by that value."""
-    lines, open_ifs, same = [], [], {}
-    for line in module.splitlines():
-        match, depth = OPERATION.match(line), len(line) - len(line.lstrip())
-        defined = match["results"].partition(":")[0] if match and match["results"] else ""
-        same = {name: value for name, value in same.items() if name.partition("#")[0] != defined} if same else same
-        lines.append(line := RESULT.sub(lambda value, same=same: same.get(value[0], value[0]), line))
-        if _operation(line) == "scf.if":
-            open_ifs.append((depth, defined, []))
-        elif open_ifs and _operation(line) == "scf.yield" and depth == open_ifs[-1][0] + 2:
-            open_ifs[-1][2].append(RESULT.findall(line))
-        elif open_ifs and line.lstrip().startswith("})") and depth == open_ifs[-1][0]:
-            _, name, sides = open_ifs.pop()
-            same |= {f"{name}#{i}": a for i, (a, b) in enumerate(zip(sides[0], sides[-1], strict=True)) if a == b}
-    return "\n".join(lines)
-
-
 def _only_adds_guards(stock, ours):
     matched, added = 0, set()
     for line in ours:
@@ -135,8 +114,6 @@ def _operation(line):
 
 
 def _host_and_kernels(module, ignored):
-    if Change.UNTOUCHED in ignored:
-        module = _without_untouched(module)
     if Change.UNSIGNED in ignored:
         module = SIGNED.sub(r'"arith.\1ui"', module)
     host, kernels, in_kernels = [], [], False

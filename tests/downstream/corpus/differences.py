@@ -129,7 +129,6 @@ PROGRAMS = {
     ),
     Change.SHORT_CIRCUIT | Change.CARVEOUT: ("flashinfer-topk_gvr-sm100",),
     Change.SHORT_CIRCUIT | Change.GUARD: ("cudnn-qsa_indexed-sm100",),
-    Change.UNTOUCHED: ("cudnn-qk_norm_rope-sm100",),
     Change.UNSIGNED: (
         "vllm-deepseek_decode_topk-sm100",
         "vllm-deepseek_routed_expert_gemm_front-sm100",
