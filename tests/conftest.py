@@ -24,6 +24,7 @@ SHORT = (
     "tests/overlay/test_hook.py",
     "tests/overlay/test_hosts.py",
     "tests/overlay/test_plan.py",
+    "tests/overlay/test_unknown_releases.py::test_taken_for_unknown",
     "tests/fixes/test_each_has_tests.py",
     "tests/cache/test_cache.py::test_a_hit_runs_and_kept_files_are_kept",
     "tests/aot/test_build.py::test_the_log_says_each_thing_once",
@@ -32,6 +33,7 @@ SHORT = (
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked `slow`")
     parser.addoption("--shared-cache", metavar="FOLDER", help="one compile cache for all tests; a second run is warm")
 
 
@@ -61,8 +63,9 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("full") and not item.config.getoption("--full"):
-        pytest.skip("runs with --full")
+    for marker in ("full", "slow"):
+        if item.get_closest_marker(marker) and not item.config.getoption(f"--{marker}"):
+            pytest.skip(f"runs with --{marker}")
     if item.get_closest_marker("gpu") and not has_hopper_gpu():
         pytest.skip("needs a Hopper GPU")
 

@@ -3,8 +3,9 @@
 #
 #   tools/test.sh [--full] [[short:]RELEASE[@PYTHON] ...] [-- PYTEST ARGUMENTS]
 #
-# "all" is every supported release, "newest" whatever NVIDIA published last, and "downstream" or "downstream-RELEASE"
-# the suite of real libraries. Tests that do not depend on the release run on the first alone.
+# "all" is every supported release, "latest" the last of those, "newest" whatever NVIDIA published last, even as a
+# pre-release, and "downstream" or "downstream-RELEASE" the suite of real libraries.
+# Tests that do not depend on the release run on the first alone.
 # "short:" runs the short set alone. PYTHON is a program, or "conda" or "free-threaded" for one of conda-forge's.
 # With no release it is short:4.7.0, which has the faults of cross-arch export, static linking and CUTE_DSL_LIBS.
 set -euo pipefail
@@ -22,7 +23,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
         --full) flags+=(--full) ;;
         all) read -ra more <<<"$supported" && items+=("${more[@]}") ;;
         downstream) items+=("downstream-${supported%% *}") ;;
-        *) items+=("$1") ;;
+        *) items+=("${1/latest/${supported%% *}}") ;;
     esac
     shift
 done
@@ -53,13 +54,14 @@ for item in "${items[@]}"; do
     fi
     [ -x "$environment/bin/python" ] || $tools/uv venv --quiet --python "$python" "$environment"
     dsl=("nvidia-cutlass-dsl==${name#downstream-}")
-    [ "$name" != newest ] || dsl=(--upgrade nvidia-cutlass-dsl)
+    [ "$name" != newest ] || dsl=("nvidia-cutlass-dsl==$($tools/pip index versions --pre nvidia-cutlass-dsl 2>/dev/null | sed -n '1s/.*(\(.*\))/\1/p')" --prerelease=allow)
     install --reinstall-package cutlass-dsl-fixed "${dsl[@]}" -e '.[cu13,tvm-ffi,toolkit,test]'
     if [[ $name == downstream-* ]]; then
         # Through pip, whose settings may name a CPU build, which is several GB smaller.
         "$environment/bin/python" -m pip install --quiet torch==2.13.0
         install einops ninja nvidia-ml-py packaging requests tabulate tqdm auditwheel patchelf twine wheel
         install --no-deps -r tests/downstream/requirements.txt
+        $tools/python tools/fetch_sources.py
         which=(--full tests/downstream)
     elif [[ $item == short:* ]]; then
         which=(-m short --ignore tests/downstream)

@@ -5,7 +5,7 @@ on:
     branches: [main]
   pull_request:
   schedule:
-    - cron: "17 5 * * 1"
+    - cron: "17 5 * * *"
   workflow_dispatch:
 
 permissions:
@@ -27,9 +27,18 @@ jobs:
       - name: Supported releases and the downstream suite
         if: github.event_name != 'schedule'
         run: sudo env "PATH=$PATH" .ci/run
-      - name: The newest release of the DSL
+      - name: The newest release of the DSL, which may be a pre-release
         if: github.event_name == 'schedule'
         run: sudo env "PATH=$PATH" .ci/run newest
+
+  every-release:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - name: Each supported release as if it were unknown, and with the plan of the one before it
+        run: tools/test.sh all -- --slow -k test_unknown_releases
 
   pull-requests:
     runs-on: ubuntu-24.04
@@ -52,4 +61,4 @@ jobs:
         run: |
           export UPSTREAM_CHECKOUT="$RUNNER_TEMP/cutlass"
           git clone --depth 1 https://github.com/NVIDIA/cutlass "$UPSTREAM_CHECKOUT"
-          tools/test.sh downstream-4.9.0 -- -k test_nvidias_examples
+          tools/test.sh downstream -- -k test_nvidias_examples

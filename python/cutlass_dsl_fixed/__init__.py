@@ -6,7 +6,7 @@ import sys
 # Importing a subpackage binds its name here, once. Let that happen before the function of the same name is defined.
 importlib.import_module(".install", __name__)
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["__version__", "active", "install"]
 
 

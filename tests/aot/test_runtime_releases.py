@@ -11,7 +11,7 @@ from specs import build, write_spec
 
 
 def test_the_table_is_that_of_the_installed_runtime():
-    assert list(ADDED_IN) == list(RELEASES)
+    assert list(ADDED_IN) == [release for release in RELEASES if release in ADDED_IN]
     exported = set(sh("nm", "-D", "--defined-only", "--just-symbols", RUNTIME).stdout.split())
     added = {name: release for release, names in ADDED_IN.items() for name in names.split()}
     assert exported & added.keys() == {name for name, release in added.items() if release <= RELEASE}

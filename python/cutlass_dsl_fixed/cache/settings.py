@@ -2,6 +2,8 @@
 
 import re
 
+from ..install.releases import is_in_a_known_series
+from ..overlay.hook import current_plan
 from ..util.settings import paths_in, setting
 
 SWITCH = "CUTLASS_DSL_FIXED_CACHE"
@@ -34,7 +36,13 @@ def level() -> str:
     text = setting(SWITCH).lower()
     if text not in _LEVELS:
         raise CacheSettingError(f"{SWITCH}={text!r} means nothing. Use 0, 1, direct or verify.")
-    return _LEVELS[text]
+    return TRACED if _LEVELS[text] in DIRECT_LEVELS and not may_skip_python() else _LEVELS[text]
+
+
+def may_skip_python() -> bool:
+    """A new series may read something in its Python that our keys do not hold."""
+    plan = current_plan()
+    return bool(plan and is_in_a_known_series(plan.installation.release))
 
 
 def is_on() -> bool:

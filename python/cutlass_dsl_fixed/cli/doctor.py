@@ -18,6 +18,7 @@ from ..install.damage import Wheels
 from ..install.distributions import Distribution, installed
 from ..install.flavour import choose, driver_version
 from ..install.installation import Installation, InstallationError, refuse_a_namesake
+from ..install.releases import is_known
 from ..install.resolver import VARIABLE, Resolution
 from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
@@ -91,11 +92,12 @@ def _examine(report: Report, trial: TrialProcess, check: bool) -> None:
         report["problems"] = [damage, *(problem for problem in report["problems"] if not _command_in(problem))]
     else:
         _examine_requirements(report, installation, packages)
-    _examine_fixes(report, installation, packages)
+    outcomes = trial.outcomes()
+    _examine_fixes(report, installation, packages, trial.disabled)
     _examine_recorded_gpus(report)
     _examine_cache(report, check)
     report["problems"] += trial.problems
-    for step, outcome in trial.outcomes().items():
+    for step, outcome in outcomes.items():
         if outcome.startswith(SKIPPED):
             report["skipped"][step] = outcome.removeprefix(SKIPPED)
             continue
@@ -152,8 +154,12 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
         report["problems"].append(str(error))
 
 
-def _examine_fixes(report: Report, installation: Installation, packages: dict[str, Distribution]) -> None:
+def _examine_fixes(
+    report: Report, installation: Installation, packages: dict[str, Distribution], disabled: dict[str, str]
+) -> None:
     plan = Plan(installation, is_hooked=is_installed())
+    if not is_known(installation.release):  # Only running a fix shows that it trips.
+        plan.drop_misfits(disabled)
     report["fixes"] = {name: state.value for name, state in plan.states.items()}
     report["turned_off"] = plan.reasons
     report["problems"] += plan.warnings

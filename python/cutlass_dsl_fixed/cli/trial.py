@@ -9,6 +9,7 @@ import os
 import sys
 from typing import Any
 
+from ..overlay.hook import current_plan
 from ..util.messages import without_colours
 from ..util.settings import setting
 
@@ -82,7 +83,6 @@ class _Trial:
 
     def _expect_of_the_cache(self, expected: str) -> None:
         from ..cache import settings
-        from ..overlay.hook import current_plan
 
         plan = current_plan()
         if not (plan and any(fix.name == "compile-cache" for fix in plan.in_effect())):
@@ -113,7 +113,9 @@ def _compile(options: str = "", *, cache: str) -> Any:
 
 
 def _report(step: str, outcome: str) -> None:
-    print(f"\ntrial: {json.dumps({'step': step, 'outcome': outcome})}", flush=True)
+    plan = current_plan() if outcome else None
+    event = {"step": step, "outcome": outcome, "disabled": plan.reasons if plan else {}}
+    print(f"\ntrial: {json.dumps(event)}", flush=True)
 
 
 def main(folder: str = "") -> None:

@@ -19,6 +19,7 @@ class TrialProcess(contextlib.ExitStack):
     def __init__(self, *, check: bool) -> None:
         super().__init__()
         self.problems: list[str] = []
+        self.disabled: dict[str, str] = {}  # The fixes that were off in the end, and why. `outcomes` fills it.
         folder = [self._folder()] if check else []
         command = [sys.executable, "-m", f"{__package__}.trial", *folder]
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -47,5 +48,6 @@ class TrialProcess(contextlib.ExitStack):
             ending = f"the process ended with status {self._child.returncode}"
         except subprocess.TimeoutExpired as expired:
             output, ending = expired.stdout or b"", f"no answer in {_TIMEOUT_SECONDS} s"
-        events = map(json.loads, re.findall(rb"^trial: (.*)", output, re.MULTILINE))
+        events = [*map(json.loads, re.findall(rb"^trial: (.*)", output, re.MULTILINE))]
+        self.disabled = {name: why for event in events for name, why in event["disabled"].items()}
         return {event["step"]: event["outcome"] or ending for event in events} or {"start": ending}

@@ -2,7 +2,9 @@
 
 import sys
 from types import FrameType, TracebackType
+from typing import Any
 
+from ..overlay.wrapping import outer_frame
 from ..util.settings import setting
 
 _OURS = ("cutlass._fixes.", "cutlass_dsl_fixed.")
@@ -14,11 +16,21 @@ def is_the_dsls(frame: FrameType) -> bool:
     return frame.f_globals.get("__name__", "").partition(".")[0] in ("cutlass", "cutlass_dsl_fixed")
 
 
-def users_line() -> tuple[str, int]:
-    """The file and line of the nearest frame that is not the DSL's."""
+def caller() -> Any:
+    """In a wrapper: the frame that called it."""
+    return outer_frame(sys._getframe(1)).f_back
+
+
+def users_frame() -> FrameType:
+    """The nearest that is not the DSL's."""
     frame = sys._getframe(1)
     while frame.f_back and is_the_dsls(frame):
         frame = frame.f_back
+    return frame
+
+
+def users_line() -> tuple[str, int]:
+    frame = users_frame()
     return frame.f_code.co_filename, frame.f_lineno
 
 

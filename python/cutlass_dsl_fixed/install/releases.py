@@ -18,6 +18,11 @@ def known_as(release: str) -> str | None:
     return older[-1] if release and older else None
 
 
+def is_in_a_known_series(release: str) -> bool:
+    """Whether it is a known release, or differs from one only after its x.y."""
+    return any((numbers_of(release) or ())[:2] == (numbers_of(known) or ())[:2] for known in RELEASES)
+
+
 def numbers_of(release: str) -> tuple[int, ...] | None:
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", release)
     return tuple(map(int, found.groups())) if found else None

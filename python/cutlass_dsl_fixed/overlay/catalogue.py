@@ -5,6 +5,7 @@ it may define:
 
     NEEDS            the names of the fixes without which it must be off
     CHANGES_RESULTS  true if stock gives a wrong result in silence
+    IS_ESSENTIAL     true if users install the package for it, so that they must be told when it is lost
     UPSTREAM_REPORT  its number at NVIDIA/cutlass
     is_in_use        a function that tells whether the settings let it do anything
 """
@@ -35,6 +36,7 @@ class Fix:
         self.targets = _targets_in(module)
         self.needs: tuple[str, ...] = getattr(module, "NEEDS", ())
         self.changes_results: bool = getattr(module, "CHANGES_RESULTS", False)
+        self.is_essential: bool = self.changes_results or getattr(module, "IS_ESSENTIAL", False)
         self.upstream_report: int | None = getattr(module, "UPSTREAM_REPORT", None)
 
     @property

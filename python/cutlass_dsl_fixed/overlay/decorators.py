@@ -9,9 +9,12 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..install.releases import RELEASES
+
+if TYPE_CHECKING:
+    from .tripping import Guard
 
 Original = Any  # Upstream's function, as a wrapper gets it.
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 class Kind(enum.Enum):
     WRAPPER = enum.auto()
+    BRIEF_WRAPPER = enum.auto()
     STEP = enum.auto()
     ON_IMPORT = enum.auto()
 
@@ -30,6 +34,10 @@ class Target(NamedTuple):
     releases: tuple[str, ...]
     function: Any
     is_script: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{self.module}:{self.name}"
 
 
 def _note(kind: Kind, function: Any, target: str, releases: tuple[str, ...], is_script: bool = False) -> None:
@@ -57,14 +65,25 @@ def wraps(
     return decorate
 
 
-def joins(target: str, *, always: bool = False) -> Callable[[Function], Function]:
+def wraps_briefly(target: str) -> Callable[[Function], Function]:
+    """As `wraps`, but only within `wrapping.applied`. For a function that a launch passes through too."""
+
+    def decorate(function: Function) -> Function:
+        _note(Kind.BRIEF_WRAPPER, function, target, RELEASES)
+        return function
+
+    return decorate
+
+
+def joins(target: str, *, always: bool = False, after: str | None = None) -> Callable[[Function], Function]:
     """As `wraps`, for the one wrapper that calls the steps of several fixes. It is left out if none of them is on.
 
     always: it is there if any fix is on, since it sets up what others read.
+    after: another joined target, without whose wrapper the steps here have nothing to work on.
     """
 
     def decorate(function: Function) -> Function:
-        vars(function)["is_always_needed"] = always
+        vars(function).update(is_always_needed=always, comes_after=after)
         return wraps(target)(function)
 
     return decorate
@@ -76,12 +95,19 @@ class Step:
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
         self.is_on = False
+        self.guard: Guard | None = None
         is_round = inspect.isgeneratorfunction(function)
         self._run = contextlib.contextmanager(function) if is_round else function
         self._when_off = contextlib.nullcontext() if is_round else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._run(*args, **kwargs) if self.is_on else self._when_off
+        if not self.is_on:
+            return self._when_off
+        if not self.guard:
+            return self._run(*args, **kwargs)
+        if self._when_off:
+            return self.guard.around(self._run(*args, **kwargs))
+        return self.guard.run(self._run, *args, **kwargs)
 
 
 def step(*targets: str, since: str | None = None, until: str | None = None) -> Callable[[Callable[..., Any]], Step]:

@@ -13,6 +13,7 @@ from typing import Any, cast
 from _cutlass_dsl_fixed_startup import installed_finder, is_installed
 
 from ..install.installation import Installation, InstallationError
+from ..install.releases import is_known
 from ..util.messages import warn_once
 from . import catalogue, wrapping
 from .decorators import Kind, Target
@@ -31,6 +32,27 @@ class _Overlay:
         self.targets: dict[str, list[Target]] = {}  # Those that are on, by module.
         self._wrappers: list[tuple[Target, Any]] = []
         self._follow_the_plan()
+        self._guard_each_function()
+
+    def _guard_each_function(self) -> None:
+        release = self.plan.installation.release
+        if is_known(release):
+            return
+        from .tripping import Guard
+
+        meeting = defaultdict(list)
+        for fix in self.plan.in_effect():
+            for target in fix.targets_on(release):
+                target.function.guard = Guard([fix.name], release, self._disable)
+                meeting[target.place].append(fix.name)
+        for target in self.plan.joining_wrappers:
+            names = {name for each in target.function.targets for name in meeting[each.place]}
+            target.function.guard = Guard(sorted(names), release, self._disable)
+
+    def _disable(self, reasons: dict[str, str]) -> None:
+        self.plan.drop_misfits(reasons)
+        self._follow_the_plan()
+        self._warn()
 
     def _follow_the_plan(self) -> None:
         release = self.plan.installation.release
@@ -44,7 +66,8 @@ class _Overlay:
             target.function.is_on = any(each.function is target.function for each in steps)
         by_module = defaultdict(list)
         for target in wanted:
-            by_module[target.module].append(target)
+            if target.kind is not Kind.BRIEF_WRAPPER:
+                by_module[target.module].append(target)
         self.targets = dict(by_module)
         for target, wrapper in self._wrappers:
             if target not in wanted:
@@ -60,13 +83,22 @@ class _Overlay:
         with contextlib.ExitStack() as round_it:
             for target in self.targets.get(module.__name__, ()):
                 if target.kind is Kind.ON_IMPORT:
-                    round_it.enter_context(contextlib.contextmanager(target.function)(module))
+                    manager, guard = (
+                        contextlib.contextmanager(target.function)(module),
+                        wrapping.guard_of(target.function),
+                    )
+                    round_it.enter_context(guard.around(manager, must_finish=False) if guard else manager)
             yield
             for target in self.targets.get(module.__name__, ()):  # A fix may have gone off meanwhile.
-                if target.kind is Kind.WRAPPER:
+                if target.kind is Kind.WRAPPER and (guard := wrapping.guard_of(target.function)):
+                    guard.run(self._wrap, module, target)
+                elif target.kind is Kind.WRAPPER:
                     self._wrap(module, target)
 
     def _wrap(self, module: ModuleType, target: Target) -> None:
+        if target not in self.targets.get(module.__name__, ()):  # Its fix has tripped over an earlier target.
+            return
+
         def wrapper_for(original: Any) -> Any:
             self._wrappers.append((target, wrapper := wrapping.bound(target.function, original)))
             return wrapper
@@ -78,6 +110,9 @@ class _Overlay:
         missed = {name for name in self.targets.keys() - _seen if sys.modules.get(name)}
         if missed and self.plan.drop_those_in(missed):
             self._follow_the_plan()
+        self._warn()
+
+    def _warn(self) -> None:
         for warning in self.plan.warnings:
             warn_once(warning)
 

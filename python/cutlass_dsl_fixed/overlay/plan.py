@@ -29,10 +29,10 @@ class Plan:
         self.warnings: list[str] = []
         if not is_hooked or is_switched_off():
             self.states = {name: State.OFF if state is State.ON else state for name, state in self.states.items()}
-        elif known := known_as(installation.release):
+        elif known_as(installation.release):
             self._drop_the_disabled()
             if not is_known(installation.release):
-                self._drop_those_whose_code_has_changed(known)
+                self._drop_those_that_do_not_fit()
 
     def in_effect(self) -> list[Fix]:
         return [fix for fix in fixes() if self.states[fix.name] is State.ON]
@@ -77,21 +77,28 @@ class Plan:
                 f"{DISABLE} names no such fix: {', '.join(unknown)}. `cutlass-dsl-fixed doctor` lists the names."
             )
 
-    def _drop_those_whose_code_has_changed(self, known: str) -> None:
-        from .digests import changes_since
-        from .reliance import keys_of_a_fix, keys_of_a_wrapper
+    def _drop_those_that_do_not_fit(self) -> None:
+        from .fitting import Release
 
-        release, has_changed = self.installation.release, changes_since(known, self.installation.package)
-        if not has_changed:
-            return
+        release = Release(self.installation.package)
+        misfits = {each.place: why for each in self.joining_wrappers if (why := release.misfit_of_a_wrapper(each))}
+        for each in self.joining_wrappers:
+            if why := misfits.get(each.function.comes_after):
+                misfits.setdefault(each.place, why)
+        self.joining_wrappers = [each for each in self.joining_wrappers if each.place not in misfits]
+        reasons = {}
+        for fix in self.in_effect():
+            of_its_steps = (misfits.get(each.place) for each in fix.targets_on(self.installation.release))
+            if why := next(filter(None, of_its_steps), None) or release.misfit_of_a_fix(fix, self.installation.release):
+                reasons[fix.name] = why
+        self.drop_misfits(reasons)
 
-        def first_change(keys: set[str]) -> str | None:
-            return min(filter(has_changed, keys), key=lambda key: (":" not in key, key), default=None)
-
-        self.joining_wrappers = [each for each in self.joining_wrappers if not first_change(keys_of_a_wrapper(each))]
-        changes = {fix.name: first_change(keys_of_a_fix(fix, release)) for fix in self.in_effect()}
-        if lost := self._drop_all({name: f"{key} has changed" for name, key in changes.items() if key}):
+    def drop_misfits(self, reasons: dict[str, str]) -> None:
+        """On a release that we do not know. Only the loss of an essential fix is worth a warning."""
+        lost = self._drop_all(reasons)
+        if essential := [fix.name for fix in fixes() if fix.name in lost and fix.is_essential]:
+            release = self.installation.release
             self.warnings.append(
-                f"release {release} differs from {known} in code that these fixes rely on, so they are off: "
-                f"{', '.join(lost)}. Upgrade cutlass-dsl-fixed, or install nvidia-cutlass-dsl=={known}."
+                f"these fixes do not fit release {release}, so they are disabled: {', '.join(essential)}. "
+                f"Upgrade cutlass-dsl-fixed, or install nvidia-cutlass-dsl=={known_as(release)}."
             )

@@ -4,8 +4,11 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from types import FunctionType, ModuleType
-from typing import Any
+from types import FrameType, FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .tripping import Guard
 
 # No program can spell this keyword, so a kernel's own `original=` still reaches the kernel.
 _HIDDEN = ".original"
@@ -27,31 +30,72 @@ def replace(module: ModuleType, qualified_name: str, change: Callable[[Any], Any
 
 
 @contextlib.contextmanager
-def replaced_for_a_while(target: str, change: Callable[[Any], Any]) -> Iterator[None]:
-    module_name, _, name = target.partition(":")
-    before = []
+def applied(*wrappers: Any) -> Iterator[None]:
+    """For the functions that are decorated with `wraps_briefly`."""
 
-    def remember_and_change(function: Any) -> Any:
-        before.append(function)
-        return change(function)
+    def apply(module: ModuleType, name: str, wrapper: Any, original: Any) -> Any:
+        undo.callback(replace, module, name, lambda _: original)
+        return bound(wrapper, original)
 
-    replace(sys.modules[module_name], name, remember_and_change)
-    try:
+    with contextlib.ExitStack() as undo:
+        for target in (target for wrapper in wrappers for target in wrapper.targets):
+            module = sys.modules[target.module]
+            replace(module, target.name, functools.partial(apply, module, target.name, target.function))
         yield
-    finally:
-        replace(sys.modules[module_name], name, lambda _: before[0])
+
+
+def guard_of(function: Any) -> "Guard | None":
+    """A fix's function has one on a release that we do not know."""
+    return getattr(function, "guard", None)
 
 
 def bound(wrapper: Any, original: Any) -> Any:
     """A copy of `wrapper` whose `original` defaults to this one. Unlike a closure round it, that adds no frame."""
-    copy = FunctionType(_with_the_keyword_hidden(wrapper), wrapper.__globals__, None, wrapper.__defaults__)
-    copy.__kwdefaults__ = {**(wrapper.__kwdefaults__ or {}), _HIDDEN: original}
+    copy = _with_a_default(wrapper, wrapper.__globals__, original)
+    if guard := guard_of(wrapper):
+        parts = copy, original, guard, _kind_of_attempt(wrapper.__module__)
+        copy = _with_a_default(guarded_call, wrapper.__globals__, parts)
     return functools.update_wrapper(copy, original)
+
+
+def _with_a_default(function: Any, scope: dict[str, Any], original: Any) -> Any:
+    copy = FunctionType(_with_the_keyword_hidden(function), scope, None, function.__defaults__)
+    copy.__kwdefaults__ = {**(function.__kwdefaults__ or {}), _HIDDEN: original}
+    return copy
+
+
+# Upstream tells its own frames from the user's by their globals. So this function and an attempt's `__call__` run with
+# those of the fix, and can use none of this module's.
+def guarded_call(*args: Any, original: Any, **kwargs: Any) -> Any:
+    wrapper, original, guard, new_attempt = original
+    attempt = new_attempt(original)
+    try:
+        return wrapper(*args, **kwargs, **{".original": attempt})
+    except Exception as error:
+        if not attempt.goes_on_after(error, guard, args, kwargs):
+            raise
+        trip = error.with_traceback(None)
+    # If the original refuses the call too, the mistake was the user's and the fix stays on.
+    result = attempt.results[0] if attempt.results else original(*args, **kwargs)
+    guard.disable(trip)
+    return result
+
+
+@functools.cache
+def _kind_of_attempt(module: str) -> type:
+    from .tripping import Attempt
+
+    return type("Attempt", (Attempt,), {"__call__": FunctionType(Attempt.__call__.__code__, vars(sys.modules[module]))})
+
+
+def outer_frame(frame: FrameType) -> FrameType:
+    """Of a wrapper's frame: that of the function which stands in upstream's place. Its `f_back` is the caller's."""
+    return frame.f_back if frame.f_back and frame.f_back.f_code.co_name == "guarded_call" else frame
 
 
 def switch_off(copy: Any) -> None:
     """In place, since other modules have imported it by name and other libraries may have wrapped it."""
-    copy.__code__ = _with_the_keyword_hidden(_pass_on)
+    copy.__code__, copy.__kwdefaults__ = _with_the_keyword_hidden(_pass_on), {_HIDDEN: copy.__wrapped__}
 
 
 def _pass_on(*args: Any, original: Any, **kwargs: Any) -> Any:

@@ -12,6 +12,7 @@ from cutlass_dsl_fixed.dsl.compilation import Compilation
 from cutlass_dsl_fixed.dsl.regions import HelperCall, Region
 from cutlass_dsl_fixed.dsl.traced.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
+from cutlass_dsl_fixed.overlay.tripping import note_a_change
 from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
 
 from .caching import compile_cache
@@ -161,7 +162,7 @@ def trace_a_region(
         return original(self, op_type_name, *variables, create_op_func, *region.watched_builders())
 
 
-@joins(targets.FINISH_TRACE, always=True)
+@joins(targets.FINISH_TRACE, always=True, after=targets.BUILD_HOST_FUNCTION)
 def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Original) -> None:
     """Our passes over the traced program. They run before the program's own hooks, and before the DSL's hash."""
     compilation = compilations.current()
@@ -169,6 +170,7 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
     if compilation and (notes := compilation.trace) and notes.kinds:
         from cutlass_dsl_fixed.dsl.traced.program import Program
 
+        note_a_change()  # The notes are in the program, and only the end of the block below takes them out.
         compilation.trace = None
         notes.at_end.close()
         with Program.open(module) as program:

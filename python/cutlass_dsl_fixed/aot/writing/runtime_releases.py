@@ -2,20 +2,17 @@
 
 from collections.abc import Set
 
-# What each release's runtime exports beyond the one before it, from `nm -D`. The CUDA flavours do not differ.
+from ...install.releases import RELEASES, is_known
+
+# What each release's runtime exports beyond the one before it, if anything. The CUDA flavours do not differ.
+# tools/add_release.py adds to it.
 ADDED_IN = {
-    "4.6.0": "",
-    "4.6.1": "",
-    "4.6.2": "",
-    "4.6.3": "",
     "4.7.0": "CuteDSLRT_TVMFFISetRaisedCudaError CuteDSLRT_TVMFFISetRaisedCudaLaunchError",
-    "4.7.1": "",
     "4.8.0": """
         _cuLibraryGetGlobal _cuLibraryGetKernel _cuLibraryGetKernelCount _cuLibraryGetManaged _cuLibraryGetModule
         _cuLibraryGetUnifiedFunction _cuLibraryLoadData _cuLibraryLoadFromFile _cuLibraryUnload
         _cudaGetDeviceProperties _cudaLibraryGetKernelCount _cudaLibraryGetManaged _cudaLibraryGetUnifiedFunction
         _cudaLibraryLoadFromFile""",
-    "4.8.1": "",
     "4.9.0": """
         CuteDSLRT_Function_Get_Workspace_Argument_Count CuteDSLRT_Function_Get_Workspace_Requirements
         CuteDSLRT_NvJaxCutlassCallExecuteNoCudaGraph_v3 CuteDSLRT_NvJaxCutlassCallExecute_v3
@@ -29,7 +26,7 @@ ADDED_IN = {
 
 
 def oldest_runtime(undefined_symbols: Set[str], built_by: str) -> str:
-    if built_by not in ADDED_IN:
+    if not is_known(built_by):
         return built_by
     needed = [release for release, names in ADDED_IN.items() if not undefined_symbols.isdisjoint(names.split())]
-    return needed[-1] if needed else next(iter(ADDED_IN))
+    return needed[-1] if needed else RELEASES[0]

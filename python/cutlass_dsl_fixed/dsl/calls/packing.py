@@ -1,8 +1,9 @@
 """From the arguments of a call to the addresses that the host function takes, by the description of its parameters."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..arguments import is_dataclass, parts_of
 from ..errors import user_error
@@ -12,15 +13,22 @@ from .mismatch import MismatchError, ScalarMismatchError, in_words
 from .scalars import Packer, scalar_packer
 from .tensors import memory_packer
 
+if TYPE_CHECKING:
+    from ...overlay.tripping import Guard
+
 # By a part's name, what the program does with it. A part that is not here may be used in every way.
 Uses = Mapping[str, list[str]]
 
 
-def pack_by_description(execution_args: Any, parameters: list[Described], uses: Uses | None = None) -> None:
+def pack_by_description(
+    execution_args: Any, parameters: list[Described], uses: Uses | None = None, *, guard: "Guard | None"
+) -> None:
     """On the instance, which every executor of the function shares. With no `uses`, only scalars are checked."""
 
     def at_the_first_call(args: Any, kwargs: dict[str, Any]) -> Any:
-        execution_args.generate_execution_args = generate = _generator(execution_args, parameters, uses)
+        make = functools.partial(_generator, execution_args, parameters, uses)
+        stocks = functools.partial(type(execution_args).generate_execution_args, execution_args)
+        execution_args.generate_execution_args = generate = (guard.run(make) if guard else make()) or stocks
         return generate(args, kwargs)
 
     execution_args.generate_execution_args = at_the_first_call

@@ -5,6 +5,7 @@ from typing import Any
 from cutlass._mlir import ir
 from cutlass._mlir.dialects import arith
 
+from ...overlay.tripping import note_a_change
 from .program import Operation, Value, integer_width
 
 
@@ -19,6 +20,7 @@ class Builder:
         return cls(ir.InsertionPoint(operation), operation.location)
 
     def operation(self, name: str, types: list[Any], *operands: Value, **attributes: Any) -> Operation:
+        note_a_change()
         return ir.Operation.create(name, types, list(operands), attributes, loc=self._location, ip=self._place)
 
     def value(self, name: str, result_type: Any, *operands: Value, **attributes: Any) -> Value:

@@ -146,6 +146,8 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
 
 
 def _keep_the_preprocessed_code(dsl: Any) -> contextlib.AbstractContextManager[None]:
+    if not settings.may_skip_python():
+        return contextlib.nullcontext()
     with tolerated():
         from cutlass_dsl_fixed.cache import cached_compile, entries, preprocessed
 

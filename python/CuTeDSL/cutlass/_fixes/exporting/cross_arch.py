@@ -10,6 +10,7 @@ from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.exports import Export
 from cutlass_dsl_fixed.overlay import step
 
+IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3680
 
 

@@ -10,6 +10,7 @@ from cutlass_dsl_fixed.dsl import host_ir, targets
 from cutlass_dsl_fixed.dsl.exports import Clone
 from cutlass_dsl_fixed.overlay import step
 
+IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3635
 
 _TEXT_BYTES = 2048

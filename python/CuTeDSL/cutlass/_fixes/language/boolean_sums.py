@@ -4,16 +4,14 @@ The DSL computes the sum or difference of two Booleans, and then makes a Boolean
 programs use as `or`. This notes the number behind it, and a pass takes that number where it is widened or compared.
 """
 
-import functools
-import sys
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.frames import is_the_dsls
+from cutlass_dsl_fixed.dsl.frames import caller, is_the_dsls
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note
-from cutlass_dsl_fixed.overlay import Original, step, wraps
-from cutlass_dsl_fixed.overlay.wrapping import bound, replaced_for_a_while
+from cutlass_dsl_fixed.overlay import Original, step, wraps, wraps_briefly
+from cutlass_dsl_fixed.overlay.wrapping import applied
 
 CHANGES_RESULTS = True
 
@@ -31,12 +29,9 @@ def note_a_sum_of_booleans(self: Any, other: Any, *, original: Original, **where
         return result
     if Note.BOOLEAN_SUM not in trace.kinds:
         # A launch passes through these too, so they are wrapped only while a trace needs it.
-        for target, wrapper in {
-            "cutlass.base_dsl.typing:Boolean.__init__": _end_the_sum_in_a_constructor,
-            "cutlass.base_dsl.typing:Numeric.to": _end_the_sum_in_a_cast,
-            "cutlass.base_dsl.typing:Boolean.ir_value_int8": _end_the_sum_in_a_store,
-        }.items():
-            trace.at_end.enter_context(replaced_for_a_while(target, functools.partial(bound, wrapper)))
+        trace.at_end.enter_context(
+            applied(_end_the_sum_in_a_constructor, _end_the_sum_in_a_cast, _end_the_sum_in_a_store)
+        )
     notes.add(Note.BOOLEAN_SUM, _value_of(result), test.operands[0])
     return result
 
@@ -51,15 +46,18 @@ def _as_a_truth_value(number: Any) -> Any:
     return notes.through(Note.TRUTH_VALUE, value) if is_a_test and notes.current() else number
 
 
+@wraps_briefly("cutlass.base_dsl.typing:Boolean.__init__")
 def _end_the_sum_in_a_constructor(self: Any, a: Any, *, original: Original, **where: Any) -> None:
-    original(self, a if is_the_dsls(sys._getframe(1)) else _as_a_truth_value(a), **where)
+    original(self, a if is_the_dsls(caller()) else _as_a_truth_value(a), **where)
 
 
+@wraps_briefly("cutlass.base_dsl.typing:Numeric.to")
 def _end_the_sum_in_a_cast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
-    is_cast = dtype is type(self) and dtype.width == 1 and not is_the_dsls(sys._getframe(1))
+    is_cast = dtype is type(self) and dtype.width == 1 and not is_the_dsls(caller())
     return dtype(_as_a_truth_value(self)) if is_cast else original(self, dtype, **where)
 
 
+@wraps_briefly("cutlass.base_dsl.typing:Boolean.ir_value_int8")
 def _end_the_sum_in_a_store(self: Any, *, original: Original, **where: Any) -> Any:
     """A tensor of Booleans holds bytes, each of which must be 0 or 1."""
     return original(type(self)(_as_a_truth_value(self)), **where)

@@ -74,7 +74,7 @@ def _check_by(compiled: Any, description: dict[str, Any]) -> None:
     execution_args = compiled.execution_args
     if [each["name"] for each in description["parameters"]] == [*execution_args.signature.parameters]:
         execution_args.description = description
-        pack_by_description(execution_args, description["parameters"], description["uses"])
+        pack_by_description(execution_args, description["parameters"], description["uses"], guard=check_each_call.guard)
 
 
 @step(targets.DUMP)

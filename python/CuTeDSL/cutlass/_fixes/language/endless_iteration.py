@@ -12,6 +12,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.overlay.wrapping import outer_frame
 
 # An iteration may have another end, as in `zip(range(4), pointer)`, so it is not refused at its start.
 MOST_ITEMS = 4096
@@ -24,7 +25,7 @@ _SUBSCRIPT = next(each for each in dis.get_instructions(lambda a, b: a[b]) if ea
 @wraps("cutlass.cute.core:_Pointer.__getitem__")
 @wraps("cutlass.base_dsl.typing:Pointer.__getitem__")
 def end_an_iteration(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
-    if args and type(index := args[0]) is int and index > 0 and _is_iterating(self, sys._getframe()):
+    if args and type(index := args[0]) is int and index > 0 and _is_iterating(self, outer_frame(sys._getframe())):
         if index == _static_size(self):
             raise IndexError(f"index {index} is past the end of {self}")
         if index == MOST_ITEMS:

@@ -16,6 +16,7 @@ from cutlass_dsl_fixed.dsl.calls.packing import pack_by_description
 from cutlass_dsl_fixed.dsl.calls.scalars import fitted, number_in
 from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.overlay.wrapping import guard_of
 
 CHANGES_RESULTS = True
 
@@ -34,18 +35,17 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
         examples = [_stand_in(each.annotation) for each in parameters]
+    addresses = self._pointer_address_arg_specs
     try:
         described = [
             describe(parameter, example if is_an_address is None else _UNKNOWN)
-            for parameter, example, is_an_address in zip(
-                parameters, examples, self._pointer_address_arg_specs, strict=False
-            )
+            for parameter, example, is_an_address in zip(parameters, examples, addresses, strict=False)
         ]
     except Exception:  # Examples that we cannot inspect leave the calls as on stock.
         return
     has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
-        pack_by_description(self, described)
+        pack_by_description(self, described, guard=guard_of(settle_the_conversions))
 
 
 def _stand_in(annotation: Any) -> Any:

@@ -6,35 +6,20 @@ the program writes, and one between types of equal width emits no operation. So 
 """
 
 import functools
-import sys
+from types import FrameType
 from typing import Any
 
 from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.dsl.arguments import leaves
-from cutlass_dsl_fixed.dsl.frames import is_the_dsls, users_line
+from cutlass_dsl_fixed.dsl.frames import caller, is_the_dsls, users_line
 from cutlass_dsl_fixed.dsl.regions import HelperCall
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note, Trace
-from cutlass_dsl_fixed.overlay import Original, step
-from cutlass_dsl_fixed.overlay.wrapping import bound, replaced_for_a_while
+from cutlass_dsl_fixed.overlay import Original, step, wraps_briefly
+from cutlass_dsl_fixed.overlay.wrapping import applied
 from cutlass_dsl_fixed.util.messages import warn_once
 
 CHANGES_RESULTS = True
-
-_EMIT_A_SIGNED_OPERATION = (
-    "cutlass._mlir.dialects.arith:cmpi",
-    "cutlass._mlir.dialects.arith:divsi",
-    "cutlass._mlir.dialects.arith:extsi",
-    "cutlass._mlir.dialects.arith:floordivsi",
-    "cutlass._mlir.dialects.arith:maxsi",
-    "cutlass._mlir.dialects.arith:minsi",
-    "cutlass._mlir.dialects.arith:remsi",
-    "cutlass._mlir.dialects.arith:shrsi",
-    "cutlass._mlir.dialects.arith:sitofp",
-    "cutlass._mlir.dialects.math:absi",
-    "cutlass._mlir.dialects.vector:multi_reduction",
-    "cutlass._mlir.dialects.vector:reduction",
-)
 
 
 @step(targets.FINISH_TRACE)
@@ -56,17 +41,8 @@ def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
     """Every scalar, a launch's too, passes through these methods. So they are wrapped only while a trace needs it."""
 
     def watch() -> None:
-        for target, wrapper in {
-            "cutlass.base_dsl.typing:Numeric.__init__": _note_a_constructor,
-            "cutlass.base_dsl.typing:Numeric.to": _note_a_scalars_cast,
-            "cutlass.base_dsl.typing:Numeric.bitcast": _note_a_scalars_cast,
-            "cutlass.cute.tensor:TensorSSA.to": _note_a_vectors_cast,
-            "cutlass.cute.tensor:TensorSSA.bitcast": _note_a_vectors_bitcast,
-            "cutlass.cute.tensor:_Tensor.element_type": _note_a_question,
-            "cutlass._mlir.dialects.scf:ForOp.__init__": _note_a_loop,
-            **dict.fromkeys(_EMIT_A_SIGNED_OPERATION, _note_a_signed_operation),
-        }.items():
-            trace.at_end.enter_context(replaced_for_a_while(target, functools.partial(bound, wrapper)))
+        casts = _note_a_constructor, _note_a_scalars_cast, _note_a_vectors_cast, _note_a_vectors_bitcast
+        trace.at_end.enter_context(applied(*casts, _note_a_question, _note_a_loop, _note_a_signed_operation))
 
     trace.on_first_unsigned_value = watch
 
@@ -98,9 +74,8 @@ def _value_of_a_signed_scalar(number: Any) -> Any:
     return number.value if getattr(type(number), "signed", None) is True else None
 
 
-def _is_written_by_the_program(depth: int = 1) -> bool:
-    """depth: of the caller in question, above the wrapper that asks."""
-    return not is_the_dsls(sys._getframe(depth + 1)) and notes.has_unsigned_values()
+def _is_the_programs(frame: FrameType | None) -> bool:
+    return frame is not None and not is_the_dsls(frame) and notes.has_unsigned_values()
 
 
 def _is_a_run_time_number(value: Any) -> bool:
@@ -115,19 +90,23 @@ def _cast(value: Any, dtype: Any) -> Any:
     return notes.through(kind, value) if _passes().can_a_cast_tell(value, kind) else value
 
 
+@wraps_briefly("cutlass.base_dsl.typing:Numeric.__init__")
 def _note_a_constructor(self: Any, value: Any, *, original: Original, **where: Any) -> None:
-    is_cast = _is_a_run_time_number(value) and _is_written_by_the_program(depth=2)  # Through Integer.__init__.
+    is_cast = _is_a_run_time_number(value) and _is_the_programs(caller().f_back)  # Through Integer.__init__.
     original(self, _cast(value, type(self)) if is_cast else value, **where)
 
 
+@wraps_briefly("cutlass.base_dsl.typing:Numeric.to")
+@wraps_briefly("cutlass.base_dsl.typing:Numeric.bitcast")
 def _note_a_scalars_cast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
     result = original(self, dtype, **where)
-    if _is_written_by_the_program() and _is_a_run_time_number(getattr(result, "value", None)):
+    if _is_the_programs(caller()) and _is_a_run_time_number(getattr(result, "value", None)):
         value = _cast(result.value, dtype)
         return result if value is result.value else dtype(value)
     return result
 
 
+@wraps_briefly("cutlass.cute.tensor:TensorSSA.to")
 def _note_a_vectors_cast(self: Any, dtype: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     from cutlass.base_dsl.typing import BFloat16, Int8, NumericMeta
 
@@ -135,31 +114,46 @@ def _note_a_vectors_cast(self: Any, dtype: Any, *args: Any, original: Original, 
     if self.dtype is Int8 and dtype is BFloat16 and notes.has_unsigned_values():
         value = notes.add(Note.BYTES_AS_BFLOAT, result, self).result
         _note_the_line(value)
-    elif isinstance(dtype, NumericMeta) and _is_written_by_the_program():
+    elif isinstance(dtype, NumericMeta) and _is_the_programs(caller()):
         value = _cast(result, dtype)
     return result if value is result else type(result)(value, result.shape, dtype)
 
 
+@wraps_briefly("cutlass.cute.tensor:TensorSSA.bitcast")
 def _note_a_vectors_bitcast(self: Any, dtype: Any, *, original: Original, **where: Any) -> Any:
     """One to another type emits an operation, which ends the knowledge by itself."""
     value = result = original(self, dtype, **where)
-    if result is self and _is_written_by_the_program():
+    if result is self and _is_the_programs(caller()):
         value = _cast(result, dtype)
     return result if value is result else type(result)(value, result.shape, dtype)
 
 
+@wraps_briefly("cutlass.cute.tensor:_Tensor.element_type")
 def _note_a_question(self: Any, *, original: Original) -> Any:
     dtype = original(self)
-    if getattr(dtype, "signed", False) and _is_written_by_the_program():
+    if getattr(dtype, "signed", False) and _is_the_programs(caller()):
         notes.add(Note.TYPE_ASKED, self.value)
     return dtype
 
 
+@wraps_briefly("cutlass._mlir.dialects.arith:cmpi")
+@wraps_briefly("cutlass._mlir.dialects.arith:divsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:extsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:floordivsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:maxsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:minsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:remsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:shrsi")
+@wraps_briefly("cutlass._mlir.dialects.arith:sitofp")
+@wraps_briefly("cutlass._mlir.dialects.math:absi")
+@wraps_briefly("cutlass._mlir.dialects.vector:multi_reduction")
+@wraps_briefly("cutlass._mlir.dialects.vector:reduction")
 def _note_a_signed_operation(*args: Any, original: Original, **kwargs: Any) -> Any:
     _note_the_line(result := original(*args, **kwargs))
     return result
 
 
+@wraps_briefly("cutlass._mlir.dialects.scf:ForOp.__init__")
 def _note_a_loop(self: Any, *args: Any, original: Original, **kwargs: Any) -> None:
     original(self, *args, **kwargs)
     _note_the_line(self.induction_variable)

@@ -8,11 +8,10 @@ its elements by their true value.
 import dis
 import functools
 import itertools
-import sys
 from types import CodeType
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.frames import is_the_dsls
+from cutlass_dsl_fixed.dsl.frames import caller, is_the_dsls, users_frame
 from cutlass_dsl_fixed.dsl.traced import notes
 from cutlass_dsl_fixed.dsl.traced.notes import Note, is_unsigned
 from cutlass_dsl_fixed.overlay import Original, wraps
@@ -69,9 +68,9 @@ def note_an_aligned_pointer(self: Any, *args: Any, original: Original, **kwargs:
 def note_a_fragments_model(src: Any, dtype: Any = None, *, original: Original, **where: Any) -> Any:
     fragment = original(src, dtype, **where)
     if notes.has_unsigned_values() and hasattr(src, "element_type") and getattr(fragment.element_type, "signed", False):
-        caller = sys._getframe(1)
+        frame = caller()
         # `load` copies through a fragment, and names the type that it would get anyway.
-        if dtype is None or (is_the_dsls(caller) and caller.f_code.co_name == "load"):
+        if dtype is None or (is_the_dsls(frame) and frame.f_code.co_name == "load"):
             notes.add(Note.FRAGMENT_LIKE, fragment.value, getattr(src, "value", src))
     return fragment
 
@@ -81,9 +80,7 @@ def note_a_fragment_of_any_type(layout_or_shape: Any, dtype: Any, *args: Any, or
     """`Int8` is the same object whether the program wrote it or read it from a misread view. Only its code can tell."""
     fragment = original(layout_or_shape, dtype, *args, **kwargs)
     if getattr(dtype, "signed", False) and (trace := notes.current()) and Note.TYPE_ASKED in trace.kinds:
-        frame = sys._getframe(1)
-        while frame.f_back and is_the_dsls(frame):
-            frame = frame.f_back
+        frame = users_frame()
         if not _states_the_type(frame.f_code, frame.f_lasti, dtype.__name__):
             notes.add(Note.FRAGMENT_OF_ANY_TYPE, fragment.value)
     return fragment

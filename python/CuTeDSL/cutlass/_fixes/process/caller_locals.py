@@ -6,9 +6,10 @@ with arguments also stores the caller's frame.
 
 import inspect
 import sys
-from types import SimpleNamespace
+from types import FrameType, SimpleNamespace
 from typing import Any
 
+from cutlass_dsl_fixed.dsl.frames import caller
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
@@ -22,11 +23,11 @@ UPSTREAM_REPORT = 3421
 @wraps("cutlass.cutlass_dsl.cutlass:CuteExperimentalDSL.kernel", until="4.7.1")
 def let_go_of_the_callers_frame(cls: type, *args: Any, original: Original, **kwargs: Any) -> Any:
     if len(args) == 1 and callable(args[0]):
-        return _decorate(original, cls, args[0], kwargs)
-    return lambda function: _decorate(original, cls, function, kwargs)
+        return _decorate(original, cls, args[0], kwargs, caller())
+    return lambda function: _decorate(original, cls, function, kwargs, sys._getframe(1))
 
 
-def _decorate(decorator: Original, cls: type, function: Any, options: dict[str, Any]) -> Any:
-    own_frame = SimpleNamespace(f_back=sys._getframe(2))
+def _decorate(decorator: Original, cls: type, function: Any, options: dict[str, Any], user: FrameType) -> Any:
+    own_frame = SimpleNamespace(f_back=user)
     without_a_cycle = with_globals(decorator, inspect=AttributeOverride(inspect, currentframe=lambda: own_frame))
     return without_a_cycle(cls, function, **options)

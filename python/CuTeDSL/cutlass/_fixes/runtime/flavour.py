@@ -14,6 +14,7 @@ from cutlass_dsl_fixed.install.installation import COMPILER_MODULE, Installation
 from cutlass_dsl_fixed.overlay import on_import
 from cutlass_dsl_fixed.util.messages import warn_once
 
+IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3462
 
 

@@ -16,6 +16,7 @@ from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.util.messages import warn_once
 from cutlass_dsl_fixed.util.settings import setting
 
+IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3462
 
 _FAMILY = ("CUTE_DSL", "CUTE_EXPERIMENTAL_DSL")
