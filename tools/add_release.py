@@ -13,7 +13,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASES = ROOT / "python/cutlass_dsl_fixed/install/releases.py"
+RELEASES = ROOT / "python/cutlass_dsl_fixed/wheels/releases.py"
 RUNTIMES = ROOT / "python/cutlass_dsl_fixed/aot/writing/runtime_releases.py"
 
 

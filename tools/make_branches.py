@@ -16,8 +16,8 @@ from edits import edited
 from places import NoPlaceError
 from topics import Topic, all_topics
 
-from cutlass_dsl_fixed.install.releases import RELEASES, known_as
 from cutlass_dsl_fixed.overlay.catalogue import fixes
+from cutlass_dsl_fixed.wheels.releases import RELEASES, known_as
 
 PACKAGE = "python/CuTeDSL/cutlass"
 TESTS = "test/python/CuTeDSL"

@@ -17,9 +17,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "python"))
 
-from cutlass_dsl_fixed.install.releases import RELEASES  # noqa: E402
+from cutlass_dsl_fixed.wheels.releases import RELEASES  # noqa: E402
 
-TABLE = ROOT / "python/cutlass_dsl_fixed/dsl/removed_names.json"
+TABLE = ROOT / "python/CuTeDSL/cutlass/_fixes/process/removed_names/removed_names.json"
 UNSUPPORTED = ("4.4.0", "4.4.1", "4.4.2", "4.5.0", "4.5.1", "4.5.2", "4.5.3")
 # By the name that went, where the comparison shows nothing or misleads.
 REPLACEMENTS = {

@@ -14,7 +14,7 @@ cd "$(dirname "$0")/.."
 [ -x .venvs/tools/bin/python ] || python3 -m venv .venvs/tools
 .venvs/tools/bin/pip install --quiet uv 'ruff~=0.17.8' 'mypy~=2.5.0' click packaging import-linter py-rattler
 tools=.venvs/tools/bin
-supported=$(PYTHONPATH=python $tools/python -c 'from cutlass_dsl_fixed.install.releases import RELEASES; print(*RELEASES[::-1])')
+supported=$(PYTHONPATH=python $tools/python -c 'from cutlass_dsl_fixed.wheels.releases import RELEASES; print(*RELEASES[::-1])')
 
 items=()
 flags=()

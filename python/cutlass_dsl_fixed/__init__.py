@@ -1,10 +1,6 @@
 """Cures faults of NVIDIA's CuTe DSL as `cutlass` is imported. Installing the package is all it takes."""
 
-import importlib
 import sys
-
-# Importing a subpackage binds its name here, once. Let that happen before the function of the same name is defined.
-importlib.import_module(".install", __name__)
 
 __version__ = "0.4.0"
 __all__ = ["__version__", "active", "install"]
@@ -16,7 +12,7 @@ def install() -> None:
         return
     import _cutlass_dsl_fixed_startup as startup
 
-    from .install.installation import packages_folder
+    from .wheels.installation import packages_folder
 
     if not startup.installed_finder() and not startup.is_switched_off():
         if "cutlass" in sys.modules:

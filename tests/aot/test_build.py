@@ -153,7 +153,7 @@ def test_a_setting_means_what_it_does_in_a_script():
         os.mkdir(folder)
         Path(folder, "gpu.json").write_text(json.dumps({"format": 1, "arch": arch, "facts": {}}))
     write_spec("""
-        from cutlass_dsl_fixed.dsl.gpus.gpu_records import read_named_files
+        from cutlass_dsl_fixed.gpus.gpu_records import read_named_files
         os.environ["LATER"] = os.path.abspath("third")
         os.chdir("/")
         aot.export(name="f")(lambda arch: print(*(each.arch for each in read_named_files().values())))

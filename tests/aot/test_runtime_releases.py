@@ -5,7 +5,7 @@ from pathlib import Path
 
 from c_tools import RUNTIME
 from cutlass_dsl_fixed.aot.writing.runtime_releases import ADDED_IN, oldest_runtime
-from cutlass_dsl_fixed.install.releases import RELEASES
+from cutlass_dsl_fixed.wheels.releases import RELEASES
 from harness import RELEASE, sh
 from specs import build, write_spec
 

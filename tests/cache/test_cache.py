@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from c_tools import FLAVOUR
-from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.wheels.installation import Installation
 from harness import contents, fresh, sh
 
 

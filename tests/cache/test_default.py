@@ -79,7 +79,7 @@ def test_stderr_and_the_signal_handlers_stay_the_programs_while_the_passes_run()
 
         import kernels as k
         import pass_runs
-        from cutlass_dsl_fixed.dsl.signals import action_of
+        from cutlass_dsl_fixed.upstream.signal_handlers import action_of
 
         def state():
             return os.fstat(2).st_ino, [action_of(number)[0] for number in range(1, signal.SIGRTMIN)]

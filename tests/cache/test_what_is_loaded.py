@@ -51,7 +51,7 @@ def test_an_upgrade_after_the_import_never_gets_its_name_on_an_entry():
         sys.path.insert(0, packages)
         import kernels as k
         from cutlass_dsl_fixed.cache.store import Store
-        from cutlass_dsl_fixed.install.installation import loaded_compiler
+        from cutlass_dsl_fixed.wheels.installation import loaded_compiler
 
         def replace(path, text):
             assert path.is_symlink() and path.is_relative_to(packages)  # Never the install's own file.

@@ -9,7 +9,7 @@ import pytest
 
 from c_tools import FLAVOUR, RUNTIME, tvm_ffi_caller
 from cutlass_dsl_fixed import __version__
-from cutlass_dsl_fixed.install.linking import find_toolkit
+from cutlass_dsl_fixed.wheels.linking import find_toolkit
 from harness import RELEASE, cli, fresh, sh
 
 AOT_CONFIG = ("-m", "cutlass.cute.export.aot_config")

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from c_tools import FLAVOUR, RUNTIME, shared_library
-from cutlass_dsl_fixed.cli.doctor_screen import screen
-from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.doctor.screen import screen
 from cutlass_dsl_fixed.overlay.catalogue import fixes
+from cutlass_dsl_fixed.wheels.installation import Installation
 from harness import RELEASE, STOCK, cli
 from played_gpus import write_record
 

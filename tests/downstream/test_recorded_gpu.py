@@ -9,7 +9,7 @@ from real_kernels import NUM_SMS, capability_of
 from running import binaries, compile_kernels
 
 import played_gpus
-from cutlass_dsl_fixed.dsl.gpus.arch_table import attributes_of
+from cutlass_dsl_fixed.gpus.arch_table import attributes_of
 from harness import SEARCH_PATH, STOCK, cli, fresh, run_python
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from c_tools import NO_BACKTRACE, shared_library
-from cutlass_dsl_fixed.dsl.arch_names import capability, runs_on
+from cutlass_dsl_fixed.gpus.arch_names import capability, runs_on
 from harness import ROOT, cli, fresh, needs, sh
 
 HERE = Path(__file__).parent

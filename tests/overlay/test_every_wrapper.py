@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from cutlass_dsl_fixed.install.releases import RELEASES
 from cutlass_dsl_fixed.overlay.catalogue import fixes, joining_wrappers
 from cutlass_dsl_fixed.overlay.decorators import Kind
+from cutlass_dsl_fixed.wheels.releases import RELEASES
 from harness import RELEASE, ROOT, STOCK, fresh, run_python, script_for
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}

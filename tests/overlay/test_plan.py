@@ -2,9 +2,9 @@
 
 import pytest
 
-from cutlass_dsl_fixed.install.releases import RELEASES, known_as
 from cutlass_dsl_fixed.overlay import plan
 from cutlass_dsl_fixed.overlay.catalogue import fixes
+from cutlass_dsl_fixed.wheels.releases import RELEASES, known_as
 from harness import INSTALLATION, RELEASE, fresh
 
 NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)}

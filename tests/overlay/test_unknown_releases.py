@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed.install.releases import RELEASES
 from cutlass_dsl_fixed.overlay.catalogue import fixes
+from cutlass_dsl_fixed.wheels.releases import RELEASES
 from harness import INSTALLATION, RELEASE, ROOT, SEARCH_PATH, STOCK, cli, fresh, run_python, script_for
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}
@@ -42,7 +42,7 @@ def test_taken_for_unknown_this_release_loses_nothing_and_the_cache_hits():
 @pytest.mark.full
 @pytest.mark.parametrize("kind", ["python_meaning", "unsigned"])
 def test_fixes_that_look_at_their_callers_work_under_a_guard(kind):
-    program = ROOT / f"tests/fixes/language/programs/{kind}.py"
+    program = ROOT / f"tests/language/programs/{kind}.py"
     assert run_python(program, **AS_UNKNOWN, PLAN_OF=RELEASE).stderr.endswith("\nOK\n")
 
 

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from cutlass_dsl_fixed.install.flavour import choose
-from cutlass_dsl_fixed.install.linking import required_toolkit, static_runtime, tvm_ffi_file
+from cutlass_dsl_fixed.wheels.flavour_choice import choose
+from cutlass_dsl_fixed.wheels.linking import required_toolkit, static_runtime, tvm_ffi_file
 from harness import INSTALLATION, sh
 
 HERE = Path(__file__).parent

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed.install.installation import Installation
+from cutlass_dsl_fixed.wheels.installation import Installation
 from fork_server import PATIENCE_SECONDS, ForkServer
 
 ROOT = Path(__file__).resolve().parents[2]

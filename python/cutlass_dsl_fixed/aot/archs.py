@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..dsl.arch_names import SPELLING, capability, runs_on
+from ..gpus.arch_names import SPELLING, capability, runs_on
 from ..util.messages import warn
 from .errors import BuildError
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..util.settings import unquoted
+from ..util.typed_text import unquoted
 from .errors import BuildError
 from .hosts import cross_host
 from .parts import Parts, parse_shard

@@ -3,8 +3,8 @@
 import os
 import traceback
 
+from ..upstream.ownership import is_installed, is_internal, is_the_dsls_class
 from ..util.messages import without_colours
-from .origins import is_installed, is_internal
 
 
 class BuildError(Exception):
@@ -26,7 +26,7 @@ def _places(error: BaseException) -> list[str]:
     link: BaseException | None = error
     while link and link not in chain:  # The DSL raises its own errors from the kernel's.
         chain.append(link)
-        link = link.__cause__ or (link.__context__ if type(link).__module__.startswith("cutlass.") else None)
+        link = link.__cause__ or (link.__context__ if is_the_dsls_class(type(link)) else None)
     steps = [step for each in chain for step in traceback.walk_tb(each.__traceback__) if not is_internal(step[0])]
     places = [(frame.f_code.co_filename, line) for frame, line in steps]
     own = [place for place in places if not is_installed(place[0])]

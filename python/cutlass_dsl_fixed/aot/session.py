@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from .. import __version__
-from ..install.installation import Installation, flavour_of, loaded_compiler
+from ..wheels.installation import Installation, flavour_of, loaded_compiler
 from .archs import parse_archs
 from .errors import BuildError
 from .generating.c_source import CSource, refuse_reserved_names

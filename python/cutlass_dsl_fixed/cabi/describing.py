@@ -6,7 +6,7 @@ import inspect
 import re
 from typing import Any
 
-from ..dsl.arguments import fields_of, parts_of
+from ..signature.arguments import fields_of, parts_of
 from ..util.overrides import AttributeOverride
 from .c_parameters import BFLOAT, HALF, Array, Kind, Parameter, Pointer, Scalar, Struct, Tensor, TensorList
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..dsl.compilation import Compilation
+from ..upstream.compilation import Compilation
 from ..util.overrides import AttributeOverride
 from . import CacheVerifyError, descriptions, log, on_miss, pass_results, settings, sources, totals
 from .entries import Entries

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from ..util.messages import warn_once
-from ..util.settings import setting
+from ..util.typed_text import setting
 from .settings import ERRORS_VARIABLE, SWITCH, is_asked_for
 
 

@@ -9,7 +9,7 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ..dsl import host_ir
+from ..ir import host_ir
 from ..overlay.hook import current_plan
 from . import settings
 from .entries import Entries

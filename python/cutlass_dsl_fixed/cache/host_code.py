@@ -9,7 +9,8 @@ import resource
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..dsl import host_ir, signals
+from ..ir import host_ir
+from ..upstream import signal_handlers
 from ..util.memory_files import memory_file
 from .entries import Entries
 from .key import compiler_digest, digest_of
@@ -99,7 +100,7 @@ def code_of(engine: Any) -> bytes:
     # The limit holds for a file in memory too, and LLVM ends the process when a write fails.
     if resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY:
         return b""
-    with memory_file("host-code") as file, signals.handlers_restored():
+    with memory_file("host-code") as file, signal_handlers.handlers_restored():
         engine.dump_to_object_file(f"/proc/self/fd/{file.fileno()}")
         return file.read()
 

@@ -12,10 +12,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .. import __version__
-from ..dsl import host_ir
-from ..install.installation import flavour_of, loaded_compiler
-from ..install.records import recorded_files
+from ..ir import host_ir
 from ..util.file_digests import file_digest
+from ..wheels.installation import flavour_of, loaded_compiler
+from ..wheels.recorded_files import recorded_files
 from . import option_files, preprocessor_snapshot
 from .loaded import loaded_dsl
 

@@ -4,7 +4,7 @@ import functools
 import os
 from typing import NamedTuple
 
-from ..install.installation import Installation, loaded_compiler
+from ..wheels.installation import Installation, loaded_compiler
 
 
 class Loaded(NamedTuple):

@@ -6,7 +6,7 @@ import stat
 import weakref
 
 from ..util.paths import nearest_existing
-from ..util.settings import setting
+from ..util.typed_text import setting
 from . import settings
 
 _NAME = "cutlass-dsl-fixed"

@@ -3,7 +3,7 @@
 import os
 
 from ..util.messages import warn_once
-from ..util.settings import setting
+from ..util.typed_text import setting
 from .outcomes import Outcome
 from .settings import LOG_VARIABLE
 

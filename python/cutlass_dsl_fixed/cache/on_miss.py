@@ -4,7 +4,7 @@ from ..util.messages import CuteDSLFixWarning, warn, warn_once
 from . import settings
 
 # The DSL asks the GPU about clusters by compiling an empty kernel, and `doctor --check` compiles on purpose.
-_PROBES = ("cutlass.utils.hardware_info", "cutlass_dsl_fixed.cli.trial_kernel")
+_PROBES = ("cutlass.utils.hardware_info", "cutlass_dsl_fixed.doctor.trial_kernel")
 
 
 class Refusal(BaseException):

@@ -8,7 +8,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from ..dsl import host_ir
+from ..ir import host_ir
 from ..util.overrides import AttributeOverride
 from . import descriptions
 from .claims import claimed

@@ -9,8 +9,8 @@ from types import FunctionType
 from typing import Any
 
 from .. import __version__
-from ..dsl import rewriting, source_code
 from ..overlay.hook import current_plan
+from ..upstream import rewriting, source_code
 from . import preprocessor_snapshot
 from .key import digest_of, digest_of_the_code, release
 

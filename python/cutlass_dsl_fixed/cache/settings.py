@@ -2,9 +2,9 @@
 
 import re
 
-from ..install.releases import is_in_a_known_series
 from ..overlay.hook import current_plan
-from ..util.settings import paths_in, setting
+from ..util.typed_text import paths_in, setting
+from ..wheels.releases import is_in_a_known_series
 
 SWITCH = "CUTLASS_DSL_FIXED_CACHE"
 SIZE_VARIABLE = "CUTLASS_DSL_FIXED_CACHE_SIZE"

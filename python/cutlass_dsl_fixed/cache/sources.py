@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from types import CodeType
 from typing import Any, NamedTuple
 
-from ..dsl.source_code import code_in
+from ..upstream.source_code import code_in
 
 # Where the fix edited-source keeps the lines that a function's file had when it was imported.
 KEPT = "_kept_sources"

@@ -2,7 +2,7 @@
 
 import sys
 
-from .failures import without_tracebacks
+from ..util.disk_errors import without_tracebacks
 
 
 def main() -> None:

@@ -38,7 +38,7 @@ from .messages import as_messages
 def build(spec: Path, **options: Any) -> None:
     """Build the kernels of SPEC into one C library for several GPUs."""
     from .. import aot
-    from ..aot.origins import is_installed
+    from ..upstream.ownership import is_installed
 
     def format_warning(
         message: Warning | str, category: type[Warning], filename: str, lineno: int, line: Any = None

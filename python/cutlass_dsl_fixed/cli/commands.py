@@ -6,9 +6,9 @@ import sys
 import click
 
 from .. import __version__
+from ..util.disk_errors import provide_a_temp_folder
 from .build import build
 from .cache import cache
-from .failures import provide_a_temp_folder
 from .gpu import gpu
 
 
@@ -36,8 +36,8 @@ def config(arguments: tuple[str, ...]) -> None:
 @click.option("--check", is_flag=True, help="Also check each file's digest, and compile, link and cache a kernel.")
 def doctor(as_json: bool, check: bool) -> None:
     """Report on the install and its settings. Exits with 1 on a problem."""
-    from .doctor import examine
-    from .doctor_screen import screen
+    from ..doctor.examination import examine
+    from ..doctor.screen import screen
 
     report = examine(check=check)
     click.echo(json.dumps(report, indent=2) if as_json else screen(report))

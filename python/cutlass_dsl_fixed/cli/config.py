@@ -6,9 +6,9 @@ import shlex
 import sys
 
 from .. import __version__
-from ..install.installation import InstallationError
-from ..install.link_flags import is_native, library_flags
-from ..install.linking import Runtime, oldest_cuda, required_toolkit, static_link_flags, static_runtime, tvm_ffi_file
+from ..wheels.installation import InstallationError
+from ..wheels.library_flags import is_native, library_flags
+from ..wheels.linking import Runtime, oldest_cuda, required_toolkit, static_link_flags, static_runtime, tvm_ffi_file
 
 _QUESTIONS = {
     "version": "this package's version, the DSL's release and the CUDA flavour",

@@ -2,9 +2,8 @@
 
 import click
 
-from ..dsl import arch_names
-from ..dsl.gpus import local_gpu
-from ..dsl.gpus.gpu_records import CLUSTERS, UnknownGpuError
+from ..gpus import arch_names, local_gpu
+from ..gpus.gpu_records import CLUSTERS, UnknownGpuError
 from .messages import as_messages
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from .failures import in_words
+from ..util.disk_errors import in_words
 
 
 @contextlib.contextmanager

@@ -2,8 +2,8 @@
 
 import sys
 
-from ..install.installation import InstallationError
-from ..install.linking import Runtime, oldest_cuda, tvm_ffi_file
+from ..wheels.installation import InstallationError
+from ..wheels.linking import Runtime, oldest_cuda, tvm_ffi_file
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """The fixes, as their own modules describe them.
 
-A fix is a module `cutlass._fixes.<topic>.<name>`. The first paragraph of its docstring is its symptom on stock, and
-it may define:
+A fix is a module or a package `cutlass._fixes.<topic>.<name>`. Fixes that share an analysis share a package, whose
+`FIXES` names their modules. The first paragraph of a fix's docstring is its symptom on stock, and it may define:
 
     NEEDS            the names of the fixes without which it must be off
     CHANGES_RESULTS  true if stock gives a wrong result in silence
@@ -19,7 +19,7 @@ from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
 
-from ..install.releases import RELEASES, known_as
+from ..wheels.releases import RELEASES, known_as
 from .decorators import Target
 
 PACKAGE = "cutlass._fixes"
@@ -31,7 +31,7 @@ _PLACES = [os.path.join(_OURS, "cutlass.d"), os.path.join(os.path.dirname(_OURS)
 class Fix:
     def __init__(self, module: ModuleType) -> None:
         self.module = module
-        self.topic, name = module.__name__.split(".")[-2:]
+        _, _, self.topic, *_, name = module.__name__.split(".")
         self.name = name.replace("_", "-")
         self.targets = _targets_in(module)
         self.needs: tuple[str, ...] = getattr(module, "NEEDS", ())
@@ -68,24 +68,30 @@ def package() -> ModuleType:
 
 @functools.cache
 def fixes() -> tuple[Fix, ...]:
-    return tuple(Fix(module) for topic in _modules_in(package(), are_packages=True) for module in _modules_in(topic))
+    found = (each for topic in _modules_in(package(), are_packages=True) for each in _modules_in(topic))
+    return tuple(Fix(module) for each in found for module in _fixes_in(each))
+
+
+def _fixes_in(module: ModuleType) -> list[ModuleType]:
+    return [importlib.import_module(f"{module.__name__}.{name}") for name in getattr(module, "FIXES", ())] or [module]
 
 
 @functools.cache
 def joining_wrappers() -> list[Target]:
     fixes()  # Imported by `from .topic import fix`, they would import `cutlass` too.
-    return [target for module in _modules_in(package()) for target in _targets_in(module)]
-
-
-def modules() -> list[ModuleType]:
-    topics = _modules_in(package(), are_packages=True)
-    return [package(), *topics, *(fix.module for fix in fixes()), *_modules_in(package())]
+    return [target for module in _modules_in(package(), are_packages=False) for target in _targets_in(module)]
 
 
 @functools.cache
-def _modules_in(parent: ModuleType, *, are_packages: bool = False) -> list[ModuleType]:
+def modules() -> dict[str, ModuleType]:
+    """All that the fixes have imported of their own."""
+    joining_wrappers()
+    return {name: module for name, module in [*sys.modules.items()] if name.startswith(PACKAGE)}
+
+
+def _modules_in(parent: ModuleType, *, are_packages: bool | None = None) -> list[ModuleType]:
     found = pkgutil.iter_modules(parent.__path__, f"{parent.__name__}.")
-    return [importlib.import_module(each.name) for each in found if each.ispkg is are_packages]
+    return [importlib.import_module(each.name) for each in found if are_packages in (None, each.ispkg)]
 
 
 def _targets_in(module: ModuleType) -> list[Target]:

@@ -11,7 +11,7 @@ import inspect
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from ..install.releases import RELEASES
+from ..wheels.releases import RELEASES
 
 if TYPE_CHECKING:
     from .tripping import Guard

@@ -20,8 +20,8 @@ from .decorators import Kind, Target
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _FROM_IMPORT = re.compile(r"^ *from (\.\S*|cutlass\S*) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 _DIALECTS = "cutlass._mlir.dialects."
-# The layers below these import nothing of upstream's, and the cache survives its own errors.
-_HELPERS = (f"{catalogue.PACKAGE}.", "cutlass_dsl_fixed.dsl", "cutlass_dsl_fixed.cabi")
+# The lower layers import nothing of upstream's, and the cache survives its own errors.
+_HELPERS = (f"{catalogue.PACKAGE}.", *(f"cutlass_dsl_fixed.{name}" for name in ("cabi", "ir", "signature", "upstream")))
 
 
 class Release:

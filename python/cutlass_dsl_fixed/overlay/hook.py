@@ -12,9 +12,9 @@ from typing import Any, cast
 
 from _cutlass_dsl_fixed_startup import installed_finder, is_installed
 
-from ..install.installation import Installation, InstallationError
-from ..install.releases import is_known
 from ..util.messages import warn_once
+from ..wheels.installation import Installation, InstallationError
+from ..wheels.releases import is_known
 from . import catalogue, wrapping
 from .decorators import Kind, Target
 from .plan import Plan
@@ -78,7 +78,7 @@ class _Overlay:
         """Round the module's own code."""
         if module.__name__ == "cutlass":
             # Again, if the program has taken the DSL out of sys.modules.
-            sys.modules.update({each.__name__: each for each in catalogue.modules()})
+            sys.modules.update(catalogue.modules())
             vars(module)["_fixes"] = catalogue.package()
         with contextlib.ExitStack() as round_it:
             for target in self.targets.get(module.__name__, ()):

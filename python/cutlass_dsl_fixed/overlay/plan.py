@@ -5,9 +5,9 @@ import re
 
 from _cutlass_dsl_fixed_startup import is_switched_off
 
-from ..install.installation import Installation
-from ..install.releases import is_known, known_as
-from ..util.settings import setting
+from ..util.typed_text import setting
+from ..wheels.installation import Installation
+from ..wheels.releases import is_known, known_as
 from .catalogue import Fix, fixes, joining_wrappers
 
 DISABLE = "CUTLASS_DSL_FIXED_DISABLE"

@@ -57,7 +57,7 @@ def _stop_before_the_passes(compiles):
 
     from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
     from cutlass_dsl_fixed.cache.key import TracedKey
-    from cutlass_dsl_fixed.dsl import host_ir
+    from cutlass_dsl_fixed.ir import host_ir
 
     from .unlaunched import Traced
 

@@ -47,8 +47,7 @@ def test_healthy_programs_notice_nothing():
         import warnings
 
         from cutlass import cute
-
-        from cutlass_dsl_fixed.dsl import removals
+        from cutlass._fixes.process.removed_names import removals
 
         seen = []
         for place in removals.modules():
@@ -82,8 +81,7 @@ def test_each_replacement_in_the_table_exists():
         import re
 
         import cutlass  # noqa: F401
-
-        from cutlass_dsl_fixed.dsl import removals
+        from cutlass._fixes.process.removed_names import removals
 
         said = [
             removals.explanation(place, name)

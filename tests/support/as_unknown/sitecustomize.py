@@ -2,7 +2,7 @@
 
 import os
 
-from cutlass_dsl_fixed.install import releases
+from cutlass_dsl_fixed.wheels import releases
 
 releases.is_known = lambda release: False
 releases.known_as = lambda release: os.environ["PLAN_OF"]

@@ -6,33 +6,26 @@ off does nothing.
 
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import compilation as compilations
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.compilation import Compilation
-from cutlass_dsl_fixed.dsl.regions import HelperCall, Region
-from cutlass_dsl_fixed.dsl.traced.notes import Trace
+from cutlass_dsl_fixed.ir.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, joins
 from cutlass_dsl_fixed.overlay.tripping import note_a_change
+from cutlass_dsl_fixed.upstream import compilation as compilations
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compilation import Compilation
+from cutlass_dsl_fixed.upstream.regions import HelperCall, Region
 from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
 
 from .caching import compile_cache
+from .calls import lost_return
+from .calls.arguments import checked_arguments
 from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
+from .control_flow import bool_operands, helper_changes, short_circuit
 from .exporting import half_casts
-from .language import (
-    bool_operands,
-    boolean_sums,
-    checked_arguments,
-    decorator_names,
-    edited_source,
-    helper_changes,
-    lost_return,
-    postponed_annotations,
-    short_circuit,
-    unindented_lines,
-    unsigned_operators,
-    wide_extents,
-)
+from .numbers import boolean_sums
+from .numbers.unsigned import unsigned_operators
 from .process import argv, fork, removed_names, threads
+from .source import decorator_names, edited_source, postponed_annotations, unindented_lines
+from .tensors import wide_extents
 
 
 @joins(targets.DECORATE)
@@ -168,7 +161,7 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
     compilation = compilations.current()
     compile_cache.end_the_users_code(compilation)
     if compilation and (notes := compilation.trace) and notes.kinds:
-        from cutlass_dsl_fixed.dsl.traced.program import Program
+        from cutlass_dsl_fixed.ir.program import Program
 
         note_a_change()  # The notes are in the program, and only the end of the block below takes them out.
         compilation.trace = None

@@ -8,11 +8,12 @@ import functools
 from typing import Any
 
 from cutlass_dsl_fixed.cabi.argument_lists import Lists, arguments_of, joined
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.exports import Clone, Export, Load
 from cutlass_dsl_fixed.overlay import Original, joins
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone, Export, Load
 
 from .caching import compile_cache
+from .calls.arguments import checked_arguments
 from .exporting import (
     baseline_cpu,
     bytecode_clone,
@@ -25,7 +26,6 @@ from .exporting import (
     whole_export,
 )
 from .header import header_layout, header_symbols, header_syntax, load_status
-from .language import checked_arguments
 from .process import signals
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...dsl import compilation as compilations
-from ...dsl.compilation import Compilation
+from ...upstream import compilation as compilations
+from ...upstream.compilation import Compilation
 from ..errors import BuildError
 
 Captured = tuple[Any, tuple[Any, ...], dict[str, Any]]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...cabi.c_names import scrubbed
-from ...dsl import host_ir
+from ...ir import host_ir
 from ..archs import Arch
 from ..errors import BuildError
 from .call import Argument, Call

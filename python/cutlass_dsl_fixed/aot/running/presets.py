@@ -5,7 +5,7 @@ from typing import Any
 
 from ...cabi.c_parameters import Kind, Parameter, Scalar, Struct, leaves
 from ...cabi.describing import as_annotated
-from ...dsl.arguments import fields_of
+from ...signature.arguments import fields_of
 from .records import annotations_of, defaults_of, with_typed_fields
 
 _WIDTHS = {"float": 4, "double": 8} | {f"{sign}int{8 * each}_t": each for sign in ("", "u") for each in (1, 2, 4, 8)}

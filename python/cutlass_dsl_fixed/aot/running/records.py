@@ -5,7 +5,7 @@ import typing
 from typing import Any
 
 from ...cabi.describing import as_annotated, with_fields
-from ...dsl.arguments import fields_of
+from ...signature.arguments import fields_of
 
 
 def annotations_of(record: Any) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from importlib.machinery import SourceFileLoader
 from types import FrameType
 from typing import Any, NamedTuple
 
+from ...upstream.ownership import is_installed, is_internal, is_standard
 from ..errors import BuildError, short_path
-from ..origins import is_installed, is_internal, is_standard_library
 
 Version = tuple[int, int, int] | None
 _NOT_SOURCES = ("/proc/", "/sys/", "/dev/fd/", "/dev/stdin")
@@ -46,7 +46,7 @@ class Sources:
 
     def note(self, path: str) -> None:
         path = os.path.abspath(path)
-        is_source = not (path.startswith(_NOT_SOURCES) or is_standard_library(path) or path in self._written)
+        is_source = not (path.startswith(_NOT_SOURCES) or is_standard(path) or path in self._written)
         if is_source and (version := _version(path)):
             self._read.add((path, version))
 
@@ -100,7 +100,7 @@ def _version(path: str) -> Version:
 
 def _is_the_users(frame: FrameType | None) -> bool:
     """Whether the user's own code opens the file. Libraries also read caches, which other programs rewrite."""
-    while frame and is_standard_library(frame.f_code.co_filename):
+    while frame and is_standard(frame.f_code.co_filename):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return False
         frame = frame.f_back

@@ -14,8 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, overload
 
+from ...upstream.ownership import is_internal
 from ..errors import BuildError, short_path, summary
-from ..origins import is_internal
 
 Describe = Callable[..., Any]
 CHECKS = ("on", "strict", "off")

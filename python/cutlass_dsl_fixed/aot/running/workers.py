@@ -20,9 +20,9 @@ from ... import install
 from ...cache import settings as cache_settings
 from ...cache.key import compiler_digest
 from ...cache.passes import results_also_in
-from ...dsl.gpus import target_gpu
-from ...install import installer
-from ...util.settings import paths_in, setting
+from ...gpus import target_gpu
+from ...util.typed_text import paths_in, setting
+from ...wheels import installer
 from ..archs import Arch
 from ..errors import BuildError, summary
 from ..parts import Parts

@@ -1,6 +1,6 @@
 """The notice that says whose each file of the output folder is."""
 
-from ...install.linking import SHARED_RUNTIME, STATIC_RUNTIME
+from ...wheels.linking import SHARED_RUNTIME, STATIC_RUNTIME
 from ..request import Request
 from .output import MARK, notice_name, sha256
 

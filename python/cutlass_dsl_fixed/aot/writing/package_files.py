@@ -2,7 +2,7 @@
 
 import re
 
-from ...install.linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
+from ...wheels.linking import SHARED_RUNTIME, STATIC_RUNTIME, SYSTEM_LIBRARIES, Runtime, oldest_cuda
 from ..request import Request
 from .output import MARK
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from ...install.releases import RELEASES, is_known
+from ...wheels.releases import RELEASES, is_known
 
 # What each release's runtime exports beyond the one before it, if anything. The CUDA flavours do not differ.
 # tools/add_release.py adds to it.

@@ -8,8 +8,9 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from ...install.installation import Installation
-from ...install.linking import (
+from ...util.typed_text import setting, unquoted
+from ...wheels.installation import Installation
+from ...wheels.linking import (
     SHARED_RUNTIME,
     STATIC_RUNTIME,
     find_toolkit,
@@ -17,7 +18,6 @@ from ...install.linking import (
     static_runtime,
     tvm_ffi_file,
 )
-from ...util.settings import setting, unquoted
 from ..errors import BuildError
 from ..generating.c_source import CSource
 from ..request import Request

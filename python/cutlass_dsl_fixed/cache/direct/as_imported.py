@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from ...upstream import ownership
 from .. import dsl_snapshot
 from ..dsl_snapshot import Namespace
-from . import installed, origins
+from . import installed
 from .values import ABSENT
 
 OPTIONAL_PACKAGE = re.compile(r"cutlass\.experimental\.(\w+)")
@@ -81,7 +82,7 @@ def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
 
 def is_the_dsls(module: str) -> bool:
     """What another wheel adds to its package from another folder is not."""
-    return origins.of_module(module) is origins.DSL
+    return ownership.of_module(module) is ownership.DSL
 
 
 def take_in_the_snapshot() -> None:
@@ -105,7 +106,9 @@ def _watch(namespaces: list[Namespace]) -> None:
 
 def _is_a_strangers(value: Any) -> bool:
     function = value.__func__ if type(value) in (staticmethod, classmethod) else value
-    return type(function) is FunctionType and origins.of_code(function.__code__, function.__globals__) is origins.USER
+    return (
+        type(function) is FunctionType and ownership.of_code(function.__code__, function.__globals__) is ownership.USER
+    )
 
 
 def _is_equal(now: Any, then: Any) -> bool:

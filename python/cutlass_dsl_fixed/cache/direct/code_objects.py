@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
-from ...dsl.source_code import code_in
+from ...upstream.source_code import code_in
 
 _NAME_A_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
 _OF_A_GLOBAL = re.compile(b"[%s]" % re.escape(bytes(dis.opmap[name] for name in _NAME_A_GLOBAL if name in dis.opmap)))

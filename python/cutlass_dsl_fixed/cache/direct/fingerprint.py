@@ -19,8 +19,9 @@ import types
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
+from ...upstream import ownership
 from .. import sources
-from . import NotFingerprintable, as_imported, code_objects, libraries, origins, values
+from . import NotFingerprintable, as_imported, code_objects, libraries, values
 from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
@@ -140,7 +141,7 @@ class Fingerprint:
             found: Describer = Fingerprint._describe_class
         elif issubclass(kind, types.ModuleType):
             found = Fingerprint._describe_module
-        elif kind.__module__ in ("typing", "annotationlib") and not origins.is_the_users(kind):
+        elif kind.__module__ in ("typing", "annotationlib") and not ownership.is_the_users(kind):
             found = Fingerprint._describe_hint
         else:
             found = Fingerprint._describe_instance
@@ -150,7 +151,7 @@ class Fingerprint:
     def describe_object(self, value: Any, before_each: Callable[[str], None]) -> None:
         """As `describe`, with a call before each attribute of a plain object that is new."""
         kind = type(value)
-        is_plain = origins.is_the_users(kind) and id(value) not in self.numbers
+        is_plain = ownership.is_the_users(kind) and id(value) not in self.numbers
         if not is_plain or any(map(values.is_native, kind.__mro__[:-1])):
             self.describe(value)
         else:
@@ -197,8 +198,8 @@ class Fingerprint:
 
     def _describe_function(self, function: types.FunctionType, _: bool) -> None:
         code, scope = function.__code__, function.__globals__
-        origin = origins.of_code(code, scope)
-        if origin is origins.USER:
+        origin = ownership.of_code(code, scope)
+        if origin is ownership.USER:
             self._number(function)
             self.functions.append(function)
             place, flags = self._number_of_the_scope(scope), code.co_flags & _STARTS_LATER
@@ -209,7 +210,7 @@ class Fingerprint:
         self.readings.append((values.attributes_of, function, attributes, self.within))
         if not attributes:
             return
-        if origin is origins.USER and "__wrapped__" in attributes:
+        if origin is ownership.USER and "__wrapped__" in attributes:
             # A memoising decorator shows its table so. quack's holds each kernel that the class has compiled.
             tables = [name for name, each in attributes.items() if type(each) is dict and name[0] != "_"]
             self.tables_of_decorators += [(self.numbers[id(function)], name) for name in tables]
@@ -220,23 +221,23 @@ class Fingerprint:
         """The DSL's or a library's. Returns whether its name says all."""
         code, scope = function.__code__, function.__globals__
         home, module = str(scope.get("__name__")), str(function.__module__)
-        if origin is origins.LIBRARY and not home.startswith("namedtuple_"):
+        if origin is ownership.LIBRARY and not home.startswith("namedtuple_"):
             libraries.pure_name(home, code.co_name)
             self.reads_declarations |= code.co_name in libraries.READ_A_DECLARATION
         name = f"{home} {code.co_name} {module} {function.__qualname__}"
         if code.co_filename == "<string>" and not home.startswith("namedtuple_"):  # Anyone may have run `exec` there.
             self.add(code_objects.digest(code))
             self.describe(tuple(scope.get(each) for each in code_objects.globals_named_by(code)))
-        is_the_dsls = origin is origins.DSL and module.startswith("cutlass") and origins.of_module(module) is origin
-        if is_the_dsls and origins.named(module, function.__qualname__) is function:
+        is_the_dsls = origin is ownership.DSL and module.startswith("cutlass") and ownership.of_module(module) is origin
+        if is_the_dsls and ownership.named(module, function.__qualname__) is function:
             inner = getattr(function, "__wrapped__", function)
-            if origins.of_code(getattr(inner, "__code__", code), getattr(inner, "__globals__", scope)) is origin:
+            if ownership.of_code(getattr(inner, "__code__", code), getattr(inner, "__globals__", scope)) is origin:
                 self._add_name(function, name)
                 return True
         self._number(function)
         # It may wrap one of the user's.
         held = (*map(values.contents_of, function.__closure__ or ()), function.__defaults__)
-        self._describe_each(held, True, f"{name} {code.co_firstlineno if origin is origins.DSL else ''} {len(held)}")
+        self._describe_each(held, True, f"{name} {code.co_firstlineno if origin is ownership.DSL else ''} {len(held)}")
         if code.co_name != "jit_wrapper" and home != "cutlass._mlir_helpers.op":  # Those two only call it.
             self._describe_the_declarations_among(held)
         return False
@@ -254,7 +255,7 @@ class Fingerprint:
         owner = function.__self__
         if owner is None or isinstance(owner, types.ModuleType):
             module = function.__module__ or function.__qualname__.partition(".")[0]
-            if origins.of_module(module) is origins.DSL:
+            if ownership.of_module(module) is ownership.DSL:
                 self.add(f"{module}.{function.__name__}")
             else:
                 self.add(libraries.pure_name("builtins" if hasattr(builtins, module) else module, function.__name__))
@@ -279,12 +280,12 @@ class Fingerprint:
 
     def _describe_class(self, kind: type, as_a_type: bool) -> None:
         module = str(kind.__module__)
-        origin = origins.of_module(module)
+        origin = ownership.of_module(module)
         is_native = values.is_native(kind)
-        if origin is not origins.USER and (is_native or origins.named(module, kind.__qualname__) is kind):
+        if origin is not ownership.USER and (is_native or ownership.named(module, kind.__qualname__) is kind):
             name = f"class {module} {kind.__qualname__}"
             try:
-                if origin is origins.LIBRARY:
+                if origin is ownership.LIBRARY:
                     libraries.pure_name(module, kind.__qualname__, is_class=True)
                 self._add_name(kind, name)
             except NotFingerprintable:
@@ -334,7 +335,7 @@ class Fingerprint:
             self.add("a dead value")
         elif value is os.environ:  # The trace's reads of it are steps.
             self.add("the environment")
-        elif origins.is_the_users(kind) or (kind in values.NATIVE and kind is not object):
+        elif ownership.is_the_users(kind) or (kind in values.NATIVE and kind is not object):
             return False
         elif (module, kind.__name__) in values.EXAMPLE_CLASSES:
             self._number(value)
@@ -342,7 +343,7 @@ class Fingerprint:
             self.read(values.type_of_an_example, value)
             self.describe((kind, str(value.mlir_type), value._dtype))
             self.describe_members(self.read(values.public_attributes_of, value))
-        elif issubclass(kind, enum.Enum) and origins.named(module, kind.__qualname__) is kind:
+        elif issubclass(kind, enum.Enum) and ownership.named(module, kind.__qualname__) is kind:
             self._add_name(value, f"{module} {kind.__qualname__} {value._name_} {value._value_!r}")
         elif type(kind).__name__ == "DSLSingletonMeta":  # The key takes the DSL's settings apart.
             self.describe(kind)

@@ -5,11 +5,11 @@ import os
 import sys
 from collections.abc import Iterator
 
-from ...install.installation import flavour_of, loaded_compiler
-from ...install.records import RecordedFile, recorded_files
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
 from ...util.file_digests import file_digest
+from ...wheels.installation import flavour_of, loaded_compiler
+from ...wheels.recorded_files import RecordedFile, recorded_files
 from ..key import compiler_digest, digest_as_imported, digest_of
 from ..loaded import loaded_dsl
 

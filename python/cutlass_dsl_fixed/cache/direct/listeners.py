@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import origins, output, reads, steps
+from ...upstream import ownership
+from . import output, reads, steps
 from .starts import Starts
 
 if TYPE_CHECKING:
@@ -30,13 +31,13 @@ class Listeners:
     def hear_the_module(self, module: ModuleType, number: int) -> None:
         """number: its number in the fingerprint."""
         recorder, members = self._recorder, vars(module)
-        origin = origins.of_namespace(members)
+        origin = ownership.of_namespace(members)
 
         def on_attribute(frame: FrameType, name: str | None) -> None:
             if (steps.ATTRIBUTE, number, name) in recorder.taken or not self._counts():
                 return
             # The DSL and Python use the libraries for themselves.
-            if (origin is origins.LIBRARY or name in _OF_EVERY_MODULE) and not _is_the_users(frame):
+            if (origin is ownership.LIBRARY or name in _OF_EVERY_MODULE) and not _is_the_users(frame):
                 return
             if module is warnings and name not in frame.f_code.co_names:  # The native `warn` asks for the filters.
                 return
@@ -48,7 +49,7 @@ class Listeners:
             elif {"buffer", "fileno"} & {*frame.f_code.co_names}:
                 recorder.refusal = f"it goes round sys.{name}"
 
-        if origin is not origins.DSL:  # What others have changed in those is in the key from the start.
+        if origin is not ownership.DSL:  # What others have changed in those is in the key from the start.
             self._hooks.enter_context(reads.of_a_module(module, on_attribute))
             self.modules.append(module)
 
@@ -59,7 +60,7 @@ class Listeners:
         if not self._counts():
             return
         with self._recorder.refusing():
-            while frame.f_back and origins.of_file(frame.f_code.co_filename) is origins.LIBRARY:
+            while frame.f_back and ownership.of_file(frame.f_code.co_filename) is ownership.LIBRARY:
                 frame = frame.f_back
             # What our own fixes read is covered by the target and by the facts of the GPU.
             if str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
@@ -107,4 +108,4 @@ class Listeners:
 
 
 def _is_the_users(frame: FrameType) -> bool:
-    return origins.of_code(frame.f_code, frame.f_globals) is origins.USER
+    return ownership.of_code(frame.f_code, frame.f_globals) is ownership.USER

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from ...dsl.compilation import Compilation
+from ...upstream.compilation import Compilation
 from .. import settings
 from ..entries import Entries
 from ..key import TracedKey, digest_of

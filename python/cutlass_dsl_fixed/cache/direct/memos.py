@@ -7,7 +7,7 @@ import enum
 import gc
 from typing import Any
 
-from . import origins
+from ...upstream import ownership
 from .values import PLAIN
 
 Entries = dict[str, str]
@@ -40,8 +40,8 @@ def _text(value: Any) -> str | None:
         return None if None in texts else repr(texts)
     owner = value if isinstance(value, type) else kind
     is_a_constant = owner is value or issubclass(kind, enum.Enum) or kind.__module__ == "torch" != kind.__name__
-    is_a_constant &= kind.__name__ != "Tensor" and origins.named(str(owner.__module__), owner.__qualname__) is owner
-    return repr(value) if is_a_constant and origins.of_module(owner.__module__) is not origins.USER else None
+    is_a_constant &= kind.__name__ != "Tensor" and ownership.named(str(owner.__module__), owner.__qualname__) is owner
+    return repr(value) if is_a_constant and ownership.of_module(owner.__module__) is not ownership.USER else None
 
 
 def agrees(function: Any, needed: Entries, computed: Entries) -> bool:

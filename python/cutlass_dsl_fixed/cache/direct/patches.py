@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from ...dsl.source_code import code_in
+from ...upstream import ownership
+from ...upstream.source_code import code_in
 from .. import sources
-from . import code_objects, origins, steps
+from . import code_objects, steps
 from .as_imported import Change
 from .fingerprint import Fingerprint
 
@@ -44,7 +45,7 @@ def _steps_of(fingerprint: Fingerprint, function: Any) -> Iterator[steps.Step]:
     yield from ((steps.GLOBAL, fingerprint.scope_numbers[id(scope)], name) for name in names)
     modules = [scope.get(name) for name in names]
     for module in modules:
-        if isinstance(module, ModuleType) and origins.of_namespace(vars(module)) is origins.USER:
+        if isinstance(module, ModuleType) and ownership.of_namespace(vars(module)) is ownership.USER:
             for word in filter(vars(module).__contains__, words):
                 yield steps.ATTRIBUTE, fingerprint.numbers[id(module)], word
                 modules += [] if any(each is vars(module)[word] for each in modules) else [vars(module)[word]]

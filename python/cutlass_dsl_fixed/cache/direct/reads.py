@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
-from . import origins
+from ...upstream import ownership
 from .values import kind_of_module
 
 _getframe = sys._getframe  # `sys` may be among the modules that are heard.
@@ -101,7 +101,7 @@ def of_imports(
 
     def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         # The DSL has such a statement in many of its functions.
-        if id(globals) not in scopes or origins.of_file(_getframe(1).f_code.co_filename) is not origins.USER:
+        if id(globals) not in scopes or ownership.of_file(_getframe(1).f_code.co_filename) is not ownership.USER:
             return original(name, globals, locals, fromlist, level)
         with around(_getframe(1), name, tuple(fromlist or ()), level):
             return original(name, globals, locals, fromlist, level)

@@ -7,22 +7,11 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ...dsl.source_code import code_in
+from ...upstream import ownership
+from ...upstream.source_code import code_in
 from .. import sources
 from ..failures import report
-from . import (
-    NotFingerprintable,
-    as_imported,
-    code_objects,
-    installed,
-    libraries,
-    memos,
-    origins,
-    output,
-    reads,
-    steps,
-    values,
-)
+from . import NotFingerprintable, as_imported, code_objects, installed, libraries, memos, output, reads, steps, values
 from .fingerprint import Fingerprint
 from .listeners import Listeners
 from .starts import Starts
@@ -145,7 +134,7 @@ class Recorder:
             self._outlines.append(values.outline_of(value := fingerprint.objects[number]))
             if issubclass(type(value), ModuleType):
                 self._listeners.hear_the_module(value, number)
-            elif type(value) is values.MEMOISED and origins.is_the_users(value):
+            elif type(value) is values.MEMOISED and ownership.is_the_users(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
             elif issubclass(type(value), type) and "__dataclass_fields__" in vars(value):
                 self._note_the_aliases_in_the_fields_of(value)
@@ -165,7 +154,7 @@ class Recorder:
         for name in filter(scope.__contains__, names):
             if not isinstance(value := scope[name], type) or value.__name__ != name:
                 self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
-            if isinstance(value, ModuleType) and origins.of_namespace(vars(value)) is origins.USER:
+            if isinstance(value, ModuleType) and ownership.of_namespace(vars(value)) is ownership.USER:
                 for member in filter(vars(value).__contains__, names):
                     self.take(steps.ATTRIBUTE, self.fingerprint.numbers[id(value)], member)
 
@@ -173,11 +162,11 @@ class Recorder:
         code = frame.f_code
         if self.refusal:
             return
-        origin = origins.of_code(code, frame.f_globals)
-        if origin is origins.USER:
+        origin = ownership.of_code(code, frame.f_globals)
+        if origin is ownership.USER:
             with self.refusing():
                 self._account_for(frame)
-        elif origin is origins.DSL:
+        elif origin is ownership.DSL:
             self._note_the_dsls(code, str(frame.f_globals.get("__name__")))
         elif reason := _refusal_for_a_librarys(code):
             self.refusal = reason
@@ -226,7 +215,11 @@ class Recorder:
 
     def _look_further_for(self, code: CodeType, frame: FrameType) -> None:
         caller = frame.f_back
-        if code.co_name == "<module>" and caller and origins.of_code(caller.f_code, caller.f_globals) != origins.USER:
+        if (
+            code.co_name == "<module>"
+            and caller
+            and ownership.of_code(caller.f_code, caller.f_globals) != ownership.USER
+        ):
             # The DSL or a library evaluates text that the key holds: an annotation, or a dataclass's fields.
             self._account(code)
             homes = frame.f_globals.get("__name__"), dict(frame.f_locals).get("__name__")
@@ -312,10 +305,10 @@ def _refusal_for_a_librarys(code: CodeType) -> str | None:
 
 def _never_counts(code: CodeType) -> bool:
     """Whether its start adds nothing to a record. To go on listening for it would slow each of its calls."""
-    origin = origins.of_file(file := code.co_filename)
-    if origin is origins.LIBRARY:
+    origin = ownership.of_file(file := code.co_filename)
+    if origin is ownership.LIBRARY:
         return _refusal_for_a_librarys(code) is None
-    return origin is origins.DSL and (origins.is_ours(file) or file.endswith("ast_preprocessor.py"))
+    return origin is ownership.DSL and (ownership.is_ours(file) or file.endswith("ast_preprocessor.py"))
 
 
 def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:

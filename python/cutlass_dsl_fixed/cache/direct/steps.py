@@ -11,10 +11,11 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ...dsl.source_code import code_in
+from ...upstream import ownership
+from ...upstream.source_code import code_in
 from ...util.file_digests import file_digest
 from .. import sources
-from . import NotFingerprintable, as_imported, code_objects, memos, origins, values
+from . import NotFingerprintable, as_imported, code_objects, memos, values
 from .fingerprint import Fingerprint
 from .values import ABSENT
 
@@ -115,7 +116,7 @@ def attribute_named(place: tuple[ModuleType, str]) -> Any:
 
 def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> None:
     module = fingerprint.objects[number]
-    if origins.of_namespace(vars(module)) is origins.LIBRARY:
+    if ownership.of_namespace(vars(module)) is ownership.LIBRARY:
         value = getattr(module, name, ABSENT)  # Libraries load some of their parts on first use.
         fingerprint.read(attribute_named, (module, name))
     else:
@@ -148,8 +149,8 @@ def describe_a_failed_import(fingerprint: Fingerprint, error: ImportError) -> No
 
 
 def _fact_of_the_gpu(place: tuple[str, str]) -> Any:
-    from ...dsl.gpus.gpu_records import UnknownGpuError
-    from ...dsl.gpus.target_gpu import fact
+    from ...gpus.gpu_records import UnknownGpuError
+    from ...gpus.target_gpu import fact
 
     try:
         return fact(*place)

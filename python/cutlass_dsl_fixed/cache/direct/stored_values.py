@@ -13,9 +13,10 @@ from collections.abc import Iterable
 from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
-from ...dsl.source_code import code_in
+from ...upstream import ownership
+from ...upstream.source_code import code_in
 from .. import sources
-from . import NotFingerprintable, origins, values
+from . import NotFingerprintable, values
 from .fingerprint import Fingerprint
 from .values import DeadValue
 
@@ -92,7 +93,7 @@ class Packer:
             return ["named", *str(value).split(".")]
         if issubclass(kind, type | FunctionType | BuiltinFunctionType):
             place = str(value.__module__), value.__qualname__
-            if origins.named(*place) is value:
+            if ownership.named(*place) is value:
                 return ["named", *place]
         return next((["constant", name] for name, each in _CONSTANTS.items() if each is value), None)
 
@@ -114,7 +115,7 @@ class Packer:
             return ["MemRange", *self._pack_all((value._dtype, value._size))]
         if kind is structs._AlignMeta:
             return ["Align", *self._pack_all((value._dtype, value._align))]
-        if issubclass(kind, structs) and origins.of_module(kind.__module__) is origins.DSL:
+        if issubclass(kind, structs) and ownership.of_module(kind.__module__) is ownership.DSL:
             return self._pack_a_struct(kind, value._cls, value._annotations)
         natives = [base for base in kind.__mro__[:-1] if values.is_native(base) and base.__name__ != "Generic"]
         if natives not in ([], [tuple]) or kind is object or hasattr(kind, "__del__"):
@@ -160,7 +161,7 @@ class Unpacker:
 
 
 def _named(module: str, name: str) -> Any:
-    if (found := origins.named(module, name)) is None:
+    if (found := ownership.named(module, name)) is None:
         raise NotFingerprintable(f"{module}.{name} is not imported")
     return found
 
@@ -200,7 +201,7 @@ def _make(kind: str, parts: list[Any]) -> Any:
         return getattr(_structs(), kind)[tuple(parts)]
     if kind == "struct":
         decorator, name, members, fields = parts
-        if not (issubclass(decorator, _structs()) and origins.of_module(decorator.__module__) is origins.DSL):
+        if not (issubclass(decorator, _structs()) and ownership.of_module(decorator.__module__) is ownership.DSL):
             raise NotFingerprintable("its record is damaged")
         return decorator(type(name, (), {**dict(members), "__annotations__": dict(fields)}))
     cls, items, attributes = parts

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from ...dsl.example_values import without_example_values
+from ...upstream.example_values import without_example_values
 from ..key import checks_launches, compiler_variables, in_one_spelling, keeps_places
 from . import as_imported, installed, patches, starts
 from .fingerprint import Fingerprint

@@ -16,13 +16,13 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import MISSING
 from typing import Any
 
+from ...upstream.ownership import IMMUTABLE_TYPE, is_native
 from ..sources import PROGRESS, original_code
 from . import NotFingerprintable
 
 Contents = Callable[[Any], Any]
 
 PLAIN = frozenset({type(None), bool, int, str, bytes, range, type(...), type(NotImplemented)})
-_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 _OF_A_PROGRAM = ("Value", "_OperationBase", "Block", "Location", "InsertionPoint")
 EXAMPLE_CLASSES = {("cutlass.cute.runtime", "_Tensor"), ("cutlass.cute.runtime", "_Pointer")}
 _FLAGS_OF_A_FIELD = operator.attrgetter("name", "init", "repr", "compare", "hash", "kw_only", "_field_type")
@@ -97,11 +97,6 @@ def _value_of(variable: contextvars.ContextVar[Any]) -> tuple[Any, ...]:
     return ()
 
 
-def is_native(kind: type) -> bool:
-    is_made_in_c = not kind.__flags__ & _HEAP_TYPE or kind.__flags__ & _IMMUTABLE_TYPE
-    return bool(is_made_in_c) or type(vars(kind).get("__new__")) is types.BuiltinFunctionType
-
-
 def readers_of(kind: type) -> list[Contents]:
     """One for each native base."""
     natives = [base for base in kind.__mro__[:-1] if is_native(base) and base.__name__ != "Generic"]
@@ -140,7 +135,7 @@ def outline_of(value: Any) -> tuple[Any, ...]:
     if issubclass(kind, type):
         return value.__name__, value.__mro__, _pairs(annotations_of(value))
     is_a_module = issubclass(kind, types.ModuleType)  # Whose class the recorder changes.
-    return () if is_a_module or kind.__flags__ & _IMMUTABLE_TYPE else (kind,)
+    return () if is_a_module or kind.__flags__ & IMMUTABLE_TYPE else (kind,)
 
 
 def set_attribute(owner: Any, name: str, value: Any) -> None:

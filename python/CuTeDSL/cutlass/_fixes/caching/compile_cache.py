@@ -18,11 +18,11 @@ from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, setting
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.loaded import loaded_dsl
 from cutlass_dsl_fixed.cache.on_miss import Refusal
-from cutlass_dsl_fixed.dsl import compilation as compilations
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.compilation import Compilation
-from cutlass_dsl_fixed.dsl.rewriting import PREPROCESSOR
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
+from cutlass_dsl_fixed.upstream import compilation as compilations
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compilation import Compilation
+from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
 UPSTREAM_REPORT = 3398

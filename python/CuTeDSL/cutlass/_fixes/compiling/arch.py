@@ -6,13 +6,13 @@ With this fix, CUTE_DSL_ARCH is read at each compile, however it is spelt, and a
 import functools
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import compilation
-from cutlass_dsl_fixed.dsl.arch_names import Detected, FromVariable, Guessed, from_variable, pinned_in, spelled
-from cutlass_dsl_fixed.dsl.errors import user_error
+from cutlass_dsl_fixed.gpus.arch_names import Detected, FromVariable, Guessed, from_variable, pinned_in, spelled
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream import compilation
+from cutlass_dsl_fixed.upstream.errors import user_error
 from cutlass_dsl_fixed.util.messages import warn_once
 from cutlass_dsl_fixed.util.overrides import with_globals
-from cutlass_dsl_fixed.util.settings import setting
+from cutlass_dsl_fixed.util.typed_text import setting
 
 
 class UnknownArchError(KeyError):

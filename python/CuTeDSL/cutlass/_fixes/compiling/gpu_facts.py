@@ -9,10 +9,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import arch_names, compilation, targets
-from cutlass_dsl_fixed.dsl.gpus import gpu_records, local_gpu
-from cutlass_dsl_fixed.dsl.gpus.target_gpu import fact, fact_name, target_arch
+from cutlass_dsl_fixed.gpus import arch_names, gpu_records, local_gpu
+from cutlass_dsl_fixed.gpus.target_gpu import fact, fact_name, target_arch
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import compilation, targets
 
 NEEDS = ("arch",)
 

@@ -7,8 +7,9 @@ and device functions; profilers and linkers know those names, so they stay.
 
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.example_values import without_example_values
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.example_values import without_example_values
+from cutlass_dsl_fixed.upstream.ownership import is_the_dsls_class
 
 UPSTREAM_REPORT = 2763
 
@@ -27,5 +28,4 @@ def _named(part: Any, is_an_example: bool) -> Any:
     """The DSL's own tensors and pointers print their types, and an address that it drops."""
     if is_an_example:
         return ""
-    is_the_dsls = type(part).__module__.startswith("cutlass.")
-    return part if is_the_dsls or isinstance(part, type | str | None) else type(part).__name__
+    return part if is_the_dsls_class(type(part)) or isinstance(part, type | str | None) else type(part).__name__

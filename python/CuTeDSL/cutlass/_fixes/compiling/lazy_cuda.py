@@ -6,10 +6,10 @@ arch is stated, this makes the result callable without asking.
 
 from collections.abc import Iterator
 
-from cutlass_dsl_fixed.dsl import arch_names, targets
-from cutlass_dsl_fixed.dsl.compilation import Compilation
-from cutlass_dsl_fixed.dsl.gpus import local_gpu
+from cutlass_dsl_fixed.gpus import arch_names, local_gpu
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compilation import Compilation
 
 NEEDS = ("arch",)
 

@@ -6,9 +6,9 @@ now says so.
 
 from collections.abc import Iterator
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.errors import user_error
 
 
 @step(*targets.BUILD)
@@ -16,7 +16,7 @@ def name_the_package_to_upgrade() -> Iterator[None]:
     try:
         yield
     except (TypeError, AttributeError, ImportError) as error:
-        from cutlass_dsl_fixed.install.tvm_ffi_release import complaint
+        from cutlass_dsl_fixed.wheels.tvm_ffi_release import complaint
 
         if _arose_in_the_dsls_use_of_it(error) and (said := complaint()):
             raise user_error(said) from error

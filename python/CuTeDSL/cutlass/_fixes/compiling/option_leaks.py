@@ -9,10 +9,10 @@ import contextlib
 import copy
 from collections.abc import Iterator
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.compilation import Compilation
-from cutlass_dsl_fixed.dsl.locks import module_of_the_dsls_own_lock
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compilation import Compilation
+from cutlass_dsl_fixed.upstream.compile_lock import module_of_the_dsls_own_lock
 
 
 @step(targets.COMPILE)

@@ -5,9 +5,10 @@ Both export paths default to the build machine's CPU. This builds host code for 
 
 import os
 
-from cutlass_dsl_fixed.dsl import host_ir, targets
-from cutlass_dsl_fixed.dsl.exports import Clone, Export
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone, Export
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
 NEEDS = ("half-casts",)

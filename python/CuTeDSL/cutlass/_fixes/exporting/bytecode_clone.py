@@ -5,9 +5,10 @@ The DSL clones the module through text, in which the GPU binary is escaped byte 
 
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import host_ir, targets
-from cutlass_dsl_fixed.dsl.exports import Clone
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone
 from cutlass_dsl_fixed.util.overrides import with_globals
 
 

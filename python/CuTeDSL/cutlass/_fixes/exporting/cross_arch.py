@@ -6,9 +6,9 @@ it as a side effect, and none is built for another machine's arch. This loads it
 
 import ctypes
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.exports import Export
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Export
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3680

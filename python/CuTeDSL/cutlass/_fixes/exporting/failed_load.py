@@ -7,7 +7,7 @@ the runtime's does: it makes one library for all devices, which is good if any d
 
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import host_ir
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, wraps
 
 _LOAD_ONCE = "cuda_dialect_init_library_once"

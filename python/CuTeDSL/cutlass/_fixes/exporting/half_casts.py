@@ -8,8 +8,9 @@ local to the object, and neither clash with another object's nor replace the pro
 import re
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import host_ir, targets
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
 
 _PREFIX = "cute_dsl_cast"
 # Bits of fraction and of exponent.

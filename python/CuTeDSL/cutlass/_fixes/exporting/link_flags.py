@@ -5,8 +5,8 @@ The DSL prints only the runtime's folder, and quotes nothing.
 
 import shlex
 
-from cutlass_dsl_fixed.install.link_flags import library_flags
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.wheels.library_flags import library_flags
 
 
 @wraps("cutlass.cute.export.aot_config:get_libs", script=True)

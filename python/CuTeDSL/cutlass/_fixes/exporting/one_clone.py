@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.exports import Clone
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone
 
 # The DSL's `export_to_c` stands between the steps, and hands on nothing of ours.
 _unused: ContextVar[dict[tuple[int, str], Any] | None] = ContextVar("unused", default=None)

@@ -13,10 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import host_ir, targets
-from cutlass_dsl_fixed.dsl.errors import user_error
-from cutlass_dsl_fixed.dsl.exports import Clone, Load
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.exports import Clone, Load
 from cutlass_dsl_fixed.util.elf import LIBRARY, Elf, UnloadableError
 from cutlass_dsl_fixed.util.shared_libraries import located
 

@@ -6,9 +6,10 @@ errors are those of the shared runtime, since the DSL's Python parses them.
 
 import re
 
-from cutlass_dsl_fixed.dsl import host_ir, targets
-from cutlass_dsl_fixed.dsl.exports import Clone
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3635

@@ -11,10 +11,10 @@ import shutil
 from collections.abc import Iterator
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.errors import user_error
-from cutlass_dsl_fixed.dsl.exports import Export
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.exports import Export
 from cutlass_dsl_fixed.util.memory_files import memory_file
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 from cutlass_dsl_fixed.util.whole_files import replacing

@@ -8,8 +8,8 @@ tensors, sequences and structs as the object reads them.
 from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer
 from cutlass_dsl_fixed.cabi.c_parameters import Pointer, Scalar
 from cutlass_dsl_fixed.cabi.c_text import CParameter
-from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
 
 CHANGES_RESULTS = True
 

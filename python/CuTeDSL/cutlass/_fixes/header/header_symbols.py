@@ -8,9 +8,10 @@ import re
 from typing import Any
 
 from cutlass_dsl_fixed.cabi.c_names import c_name, scrubbed
-from cutlass_dsl_fixed.dsl import host_ir, targets
-from cutlass_dsl_fixed.dsl.exports import Clone
+from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.exports import Clone
 
 
 @wraps("cutlass.base_dsl.export.c_header_generator:CHeaderGenerator.__call__")

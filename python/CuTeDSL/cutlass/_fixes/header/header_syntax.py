@@ -12,9 +12,9 @@ from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer
 from cutlass_dsl_fixed.cabi.c_names import shielded_from_macros
 from cutlass_dsl_fixed.cabi.c_parameters import Tensor, TensorList
 from cutlass_dsl_fixed.cabi.c_text import c_parameters
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.errors import user_error
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.errors import user_error
 
 _WRAPPERS_OWN_NAMES = {"args", "int32_t", "module", "ret"}
 _NO_KERNEL = """

@@ -3,8 +3,8 @@
 The DSL's `<prefix>_Kernel_Module_Load` only prints an error. Ours returns the CUDA status as well.
 """
 
-from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import targets
 
 UPSTREAM_REPORT = 3562
 

@@ -9,8 +9,8 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import targets
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.util.overrides import with_globals
 
 _FLAG = "-diagnostic"

@@ -10,7 +10,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.util.messages import warn_of_unwritable
-from cutlass_dsl_fixed.util.settings import unquoted
+from cutlass_dsl_fixed.util.typed_text import unquoted
 
 
 @wraps("cutlass.base_dsl.cache_helpers:get_default_generated_ir_path")

@@ -9,8 +9,8 @@ import sys
 from types import FrameType, SimpleNamespace
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.frames import caller
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.frames import caller
 from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
 UPSTREAM_REPORT = 3421

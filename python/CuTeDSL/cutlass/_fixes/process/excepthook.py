@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from types import ModuleType, TracebackType
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.frames import hide_our_frames
 from cutlass_dsl_fixed.overlay import Original, on_import, wraps
+from cutlass_dsl_fixed.upstream.frames import hide_our_frames
 
 UPSTREAM_REPORT = 3413
 

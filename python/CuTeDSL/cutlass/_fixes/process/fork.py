@@ -9,9 +9,9 @@ import threading
 from collections.abc import Iterator
 from types import ModuleType
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.locks import lock_of_this_release, module_of_the_dsls_own_lock
 from cutlass_dsl_fixed.overlay import on_import, step
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compile_lock import lock_of_this_release, module_of_the_dsls_own_lock
 
 NEEDS = ("threads",)
 

@@ -5,11 +5,11 @@ LLVM takes over the signal handlers when it opens an object file for writing. Th
 
 from collections.abc import Iterator
 
-from cutlass_dsl_fixed.dsl import signals, targets
 from cutlass_dsl_fixed.overlay import step
+from cutlass_dsl_fixed.upstream import signal_handlers, targets
 
 
 @step(targets.DUMP)
 def restore_signal_handlers() -> Iterator[None]:
-    with signals.handlers_restored():
+    with signal_handlers.handlers_restored():
         yield

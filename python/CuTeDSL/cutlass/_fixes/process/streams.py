@@ -6,8 +6,8 @@ While the compiler runs, the DSL swaps sys.stdout and sys.stderr for buffers. Th
 import sys
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import compilation
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream import compilation
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL.compile_and_jit")

@@ -7,9 +7,9 @@ of compiled functions do not pass through here.
 from collections.abc import Iterator
 from typing import Any
 
-from cutlass_dsl_fixed.dsl import targets
-from cutlass_dsl_fixed.dsl.locks import compile_lock
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.compile_lock import compile_lock
 
 
 @step(targets.COMPILE, targets.CALL, until="4.8.1")

@@ -9,10 +9,10 @@ import sys
 from collections.abc import Iterator
 from types import ModuleType
 
-from cutlass_dsl_fixed.install.flavour import choose
-from cutlass_dsl_fixed.install.installation import COMPILER_MODULE, Installation
 from cutlass_dsl_fixed.overlay import on_import
 from cutlass_dsl_fixed.util.messages import warn_once
+from cutlass_dsl_fixed.wheels.flavour_choice import choose
+from cutlass_dsl_fixed.wheels.installation import COMPILER_MODULE, Installation
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3462

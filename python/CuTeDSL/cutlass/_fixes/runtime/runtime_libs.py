@@ -9,12 +9,12 @@ import functools
 import os
 from typing import Any
 
-from cutlass_dsl_fixed.dsl.errors import user_error
-from cutlass_dsl_fixed.install.installation import Installation, InstallationError, flavour_of, loaded_compiler
-from cutlass_dsl_fixed.install.resolver import VARIABLE, Resolution
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.errors import user_error
 from cutlass_dsl_fixed.util.messages import warn_once
-from cutlass_dsl_fixed.util.settings import setting
+from cutlass_dsl_fixed.util.typed_text import setting
+from cutlass_dsl_fixed.wheels.installation import Installation, InstallationError, flavour_of, loaded_compiler
+from cutlass_dsl_fixed.wheels.resolver import VARIABLE, Resolution
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3462

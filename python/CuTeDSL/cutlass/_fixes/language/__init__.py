@@ -1,1 +1,0 @@
-"""Python that must mean what it says: types, operators and the reading of source."""

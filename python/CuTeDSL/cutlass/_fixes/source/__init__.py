@@ -1,0 +1,1 @@
+"""Reading a jit function's source and annotations."""

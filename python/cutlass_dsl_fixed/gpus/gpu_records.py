@@ -1,0 +1,107 @@
+"""The facts of one GPU as `cutlass-dsl-fixed gpu` writes them, and the files that hold them."""
+
+import itertools
+import os
+import re
+import stat
+from typing import Any, NamedTuple
+
+from ..util.typed_text import paths_in, setting
+from .arch_names import capability
+
+VARIABLE = "CUTLASS_DSL_FIXED_GPU"
+COMMAND = "cutlass-dsl-fixed gpu"
+FORMAT = 1
+CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
+CLUSTER_SIZES = range(1, 33)
+# A real file has about 8 KiB and two levels.
+MOST_BYTES, MOST_LEVELS = 256 * 1024, 8
+MOST_MULTIPROCESSORS = 4096
+_C_INT = range(-(2**31), 2**31)  # What the driver answers with.
+_NEVER_ZERO = re.compile(
+    r"L2_CACHE_SIZE|WARP_SIZE|TOTAL_CONSTANT_MEMORY|MAX_(BLOCK|GRID)_DIM_.|MAX_(THREADS|BLOCKS|REGISTERS|SHARED_MEMORY)_PER_\w+"
+)
+
+
+class UnknownGpuError(RuntimeError):
+    """A RuntimeError, since that is what callers of HardwareInfo catch where there is no GPU."""
+
+
+class Record(NamedTuple):
+    name: str
+    arch: str
+    # A device attribute by its name in CUdevice_attribute, less the prefix, or CLUSTERS and a cluster's size.
+    facts: dict[str, int]
+
+    def to_json(self) -> str:
+        import json
+
+        return json.dumps({"format": FORMAT, **self._asdict()}, indent=2)
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Record":
+        import json
+
+        if _depth_of(text) > MOST_LEVELS:  # Python's parser recurses.
+            raise ValueError(f"it is nested more than {MOST_LEVELS} deep")
+        fields: Any = json.loads(text)
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise ValueError("it holds no record of a GPU")
+        if fields["format"] != FORMAT:
+            raise ValueError(f"it has format {fields['format']!r}, and this cutlass-dsl-fixed reads {FORMAT}")
+        arch, facts = fields.get("arch"), fields.get("facts")
+        if not isinstance(arch, str) or capability(arch) == (0, 0):
+            raise ValueError("it names no arch")
+        if not isinstance(facts, dict) or any(type(value) is not int for value in facts.values()):
+            raise ValueError("its facts are not all whole numbers")
+        return cls(str(fields.get("name", "")), arch, facts)
+
+
+def _depth_of(text: bytes) -> int:
+    brackets = re.findall(rb"[][{}]", re.sub(rb'(?s)"(?:[^"\\]|\\.)*"?', b"", text))
+    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
+
+
+def _possible_values(name: str) -> range:
+    if name == "MULTIPROCESSOR_COUNT":
+        return range(1, MOST_MULTIPROCESSORS + 1)
+    if name.startswith(CLUSTERS):  # A large cluster may not fit at all. A multiprocessor holds up to 32 blocks.
+        return range(1 if name == f"{CLUSTERS}1" else 0, 32 * MOST_MULTIPROCESSORS + 1)
+    return range(1, _C_INT.stop) if _NEVER_ZERO.fullmatch(name) else _C_INT
+
+
+def named_files() -> list[str]:
+    return paths_in(setting(VARIABLE))
+
+
+def read_named_files() -> dict[str, Record]:
+    """By path, one for each arch."""
+    by_capability: dict[tuple[int, int], tuple[str, Record]] = {}
+    for path in named_files():
+        record = _read(path)
+        first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
+        if first != record:
+            raise UnknownGpuError(f"{VARIABLE} names two files for {record.arch}: {first_path} and {path}. Keep one.")
+    return dict(by_capability.values())
+
+
+def _read(path: str) -> Record:
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):  # Opening a pipe could wait for ever.
+            raise ValueError("it is not a regular file")
+        with open(path, "rb") as file:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise ValueError(f"it is over {MOST_BYTES // 1024} KiB")
+        record = Record.from_json(text)
+        for name, value in record.facts.items():
+            if value not in _possible_values(name):
+                raise ValueError(f"no GPU has a {name} of {value}")
+        return record
+    except FileNotFoundError:
+        fault = "is missing"
+    except OSError as error:
+        fault = f"cannot be read ({error.strerror})"
+    except ValueError as error:
+        fault = f"is damaged or not ours ({error})"
+    raise UnknownGpuError(f"{VARIABLE} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")

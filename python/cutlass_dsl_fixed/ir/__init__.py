@@ -1,0 +1,1 @@
+"""Reading and editing traced and compiled programs."""

@@ -1,0 +1,114 @@
+"""Every environment variable that we give a meaning, with its type and its sentence for the manual.
+
+A value is read anew at each question. Blanks, quotes and carriage returns round it are ignored.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from .util.typed_text import paths_in, unquoted
+
+Value = TypeVar("Value")
+VARIABLES: list["Variable[Any]"] = []
+
+
+class SettingError(ValueError):
+    """A variable's value means nothing. The text says what would."""
+
+
+class Variable(Generic[Value]):
+    def __init__(self, name: str, parse: Callable[[str], Value], meaning: str) -> None:
+        """parse: gets the empty text for a variable that is not set, and raises ValueError with the way out."""
+        self.name, self._parse, self.meaning = name, parse, meaning
+        VARIABLES.append(self)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def text(self) -> str:
+        return unquoted(os.environ.get(self.name, ""))
+
+    def get(self) -> Value:
+        try:
+            return self._parse(self.text())
+        except ValueError as error:
+            raise SettingError(f"{self.name}={self.text()!r} {error}") from None
+
+
+def _one_of(choices: dict[str, Value], way_out: str) -> Callable[[str], Value]:
+    def parse(text: str) -> Value:
+        if text.lower() not in choices:
+            raise ValueError(f"means nothing. {way_out}")
+        return choices[text.lower()]
+
+    return parse
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)(?:i?b)?", text.lower() or "1g")
+    if not found:
+        raise ValueError("is not a size. Write it as 500M or 2G.")
+    return int(float(found[1]) * 2 ** (10 * " kmgt".index(found[2] or " ")))
+
+
+_NO, _YES = ("0", "off", "no", "false"), ("1", "on", "yes", "true")
+OFF, TRACED, DIRECT, VERIFY = "off", "on", "direct", "verify"  # The levels of the cache.
+WARN, ERROR = "warn", "error"
+
+# _cutlass_dsl_fixed_startup.py reads this one itself, since it must import nothing.
+ENABLED = Variable(
+    "CUTLASS_DSL_FIXED",
+    lambda text: text.lower() not in _NO,
+    "`0` disables every fix. Set it before `import cutlass`. If it is set when Python starts, no import hook is added.",
+)
+DISABLE = Variable(
+    "CUTLASS_DSL_FIXED_DISABLE",
+    lambda text: re.findall(r"""[^\s,;:"']+""", text),
+    "The fixes to disable, such as `argv,signals`. Set it before `import cutlass`.",
+)
+CUDA = Variable(
+    "CUTLASS_DSL_FIXED_CUDA",
+    str,
+    "`12` or `13`: which of NVIDIA's two builds to use, whatever the driver. Set it before `import cutlass`.",
+)
+GPU = Variable("CUTLASS_DSL_FIXED_GPU", paths_in, "GPU files that describe the GPUs to compile for, separated by `:`.")
+CACHE = Variable(
+    "CUTLASS_DSL_FIXED_CACHE",
+    _one_of(
+        {**dict.fromkeys(_NO, OFF), **dict.fromkeys((*_YES, ""), TRACED), DIRECT: DIRECT, VERIFY: VERIFY},
+        "Use 0, 1, direct or verify.",
+    ),
+    "`0` disables the cache, and `1` is the default. `direct` skips the trace too, and `verify` checks that it could.",
+)
+CACHE_SIZE = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_SIZE", _size, "The cache's size limit, such as `500M`. It is `1G` if unset."
+)
+CACHE_LAYERS = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_LAYERS", paths_in, "Read-only cache directories to search too, separated by `:`."
+)
+CACHE_LOG = Variable("CUTLASS_DSL_FIXED_CACHE_LOG", os.path.expanduser, "A file that gets one line for each compile.")
+CACHE_ERRORS = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_ERRORS",
+    os.path.expanduser,
+    "A file that gets the tracebacks of errors which the cache has survived.",
+)
+CACHE_ON_MISS = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_ON_MISS",
+    _one_of(
+        {**dict.fromkeys(("", "0", "off", "compile")), WARN: WARN, "warning": WARN, ERROR: ERROR},
+        "Use warn or error, or unset it.",
+    ),
+    "`warn` or `error`: what happens when a function is not in the cache and the compiler would run.",
+)
+
+# NVIDIA's own.
+ARCH = Variable("CUTE_DSL_ARCH", str, "The arch to compile for, such as `sm_90a`. It is read at each compile.")
+LIBS = Variable("CUTE_DSL_LIBS", str, "Libraries to load, separated by `:`. It is read once.")
+CACHE_DIR = Variable("CUTE_DSL_CACHE_DIR", str, "The directory that holds the cache, in place of `~/.cache`.")
+FILTER_STACKTRACE = Variable(
+    "CUTE_DSL_FILTER_STACKTRACE",
+    lambda text: text.lower() not in _NO,
+    "`0` keeps the DSL's frames, and ours, in tracebacks.",
+)

@@ -1,0 +1,81 @@
+"""Choosing the CUDA flavour, 12 or 13, of the native compiler and its runtime."""
+
+import os
+import re
+from collections import namedtuple
+
+from ..util.typed_text import setting
+from .installation import Installation, InstallationError
+
+VARIABLE = "CUTLASS_DSL_FIXED_CUDA"
+
+Choice = namedtuple("Choice", "flavour compiler reason warnings")
+
+
+def driver_version() -> int | None:
+    """13010 for a CUDA 13.1 driver. It does not initialise CUDA, so the process may still fork."""
+    import ctypes
+
+    version = ctypes.c_int()
+    try:
+        status = ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    except (OSError, AttributeError):
+        return None
+    return version.value if status == 0 else None
+
+
+def choose(installation: Installation) -> Choice:
+    compilers = installation.compilers()
+    stale = _left_from_other_releases(installation, list(compilers))
+    usable = sorted(compilers.keys() - stale.keys())
+
+    if asked := _asked_for():
+        if asked not in usable:
+            cause = stale.get(asked) or f"the cu{asked} flavour is not installed. {_remedy(installation, asked)}"
+            raise InstallationError(f"{VARIABLE} asks for CUDA {asked}, but {cause}")
+        return Choice(asked, compilers[asked], f"{VARIABLE} asks for it", [])
+    if not usable:
+        missing = f"no CUDA flavour is installed for this Python. Run: {installation.reinstall_command(None)}"
+        raise InstallationError(f"CuTe DSL {installation.release}: {' '.join(stale.values()) or missing}")
+
+    reason = "the newest usable flavour; there is no driver"
+    if driver := driver_version():
+        supported = f"CUDA {driver // 1000}.{driver % 1000 // 10}"
+        reason = f"the newest usable flavour that a {supported} driver runs"
+        if usable[0] > driver // 1000:
+            repair = f" For CUDA 12, run: {installation.reinstall_command(12)}" if usable[0] > 12 else ""
+            raise InstallationError(
+                f"the driver supports {supported}, and the oldest usable flavour is cu{usable[0]}. Update the "
+                f"driver, or set {VARIABLE}={usable[0]} to build for another machine.{repair}"
+            )
+        usable = [flavour for flavour in usable if flavour <= driver // 1000]
+    warnings = [f"using cu{usable[-1]}; {cause}" for cause in stale.values()]
+    return Choice(usable[-1], compilers[usable[-1]], reason, warnings)
+
+
+def _asked_for() -> int | None:
+    text = setting(VARIABLE)
+    if not text:
+        return None
+    found = re.fullmatch(r"(?:cu|cuda)?[ -]?(1[23])(?:\.[\dx]+)*", text.lower())
+    if not found:
+        raise InstallationError(f"{VARIABLE}={os.environ[VARIABLE]!r} names no flavour. Use 12 or 13, or unset it.")
+    return int(found[1])
+
+
+def _left_from_other_releases(installation: Installation, flavours: list[int]) -> dict[int, str]:
+    wheels = installation.wheels()
+    current = {installation.release, *wheels.get("nvidia-cutlass-dsl-libs-core", ())[-1:]}
+    stale = {}
+    for flavour in flavours:
+        wheel = f"nvidia-cutlass-dsl-libs-cu{flavour}"
+        if wheel in wheels and current.isdisjoint(wheels[wheel]):
+            stale[flavour] = (
+                f"{wheel} is left from {wheels[wheel][-1]} and does not fit {installation.release}. "
+                f"{_remedy(installation, flavour)}"
+            )
+    return stale
+
+
+def _remedy(installation: Installation, flavour: int) -> str:
+    return f"Run: {installation.install_command(flavour)}"

@@ -1,0 +1,147 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cutlass import cute
+from cutlass.cute.runtime import from_dlpack, load_module
+
+from harness import STOCK, fresh, run_python
+
+
+@cute.jit
+def copy_first(out, source):
+    out[0] = source[0]
+
+
+def outcome(function):
+    out = np.zeros(1, np.int32)
+    try:
+        function(from_dlpack(out), from_dlpack(np.full(1, 6, np.float32)))
+    except Exception as error:
+        return "refused" if "`source`" in str(error) else str(error)
+    return out[0].item()
+
+
+def compiled():
+    example = from_dlpack(np.zeros(1, np.int32))
+    return cute.compile(copy_first, example, example, options="--gpu-arch sm_90a")
+
+
+def another_type():
+    return outcome(compiled())
+
+
+def another_type_for_a_loaded_function():
+    compiled().export_to_c(".", "k")
+    return outcome(load_module("k.o").k)
+
+
+@pytest.mark.parametrize("scenario", [another_type, another_type_for_a_loaded_function])
+def test_floats_are_given_for_integers(fault, scenario):
+    fault(scenario, cured="refused", symptom=1086324736)
+
+
+def test_calls_are_right_or_refused():
+    program = Path(__file__).parents[2] / "language/programs/arguments.py"
+    assert run_python(program, CUTE_DSL_ARCH="sm_90a").stderr.endswith("\nOK\n")
+
+
+def refusals():
+    import re
+
+    import numpy as np
+    from cutlass import cute
+
+    @cute.jit
+    def f(out, pair, n):
+        out[0] = pair[0] + n
+
+    out = np.zeros(1, np.int32)
+    pack = cute.compile(f, out, (1, 2), 3, options="--gpu-arch sm_90a").generate_execution_args
+    named = []
+    for arguments in ((np.zeros(1), (1, 2), 3), (out, (1, 2, 3), 3), (out, (1, 2), 2.5)):
+        try:
+            pack(*arguments)
+        except Exception as error:
+            named += re.findall(r"CUTLASS_DSL_FIXED_DISABLE=(\S+)", str(error)) or [repr(error)]
+    return named
+
+
+@pytest.mark.parametrize(
+    ("disabled", "left"),
+    [
+        ("", ["checked-arguments", "checked-arguments", "scalar-arguments"]),
+        ("checked-arguments", ["scalar-arguments"]),
+        ("scalar-arguments", []),
+    ],
+)
+def test_a_refusal_names_the_setting_that_disables_it(disabled, left):
+    assert fresh(refusals, CUTLASS_DSL_FIXED_DISABLE=disabled).value == left
+
+
+def export_or_call(is_an_export):
+    import numpy as np
+    from cutlass import cute
+    from cutlass.cute.runtime import from_dlpack, load_module
+
+    @cute.jit
+    def copy_first(out, source):
+        out[0] = source[0]
+
+    out = np.zeros(1, np.int32)
+    if is_an_export:
+        return cute.compile(copy_first, from_dlpack(out), from_dlpack(out)).export_to_c(".", "k")
+    try:
+        load_module("./k.o").k(from_dlpack(out), from_dlpack(np.full(1, 6, np.float32)))
+    except Exception as error:
+        return "refused" if "`source`" in str(error) else str(error)
+    return out[0].item()
+
+
+@pytest.mark.parametrize(("exporter", "loader"), [(STOCK, {}), ({}, STOCK)], ids=["from stock", "to stock"])
+def test_objects_pass_between_stock_and_us_and_run_unchecked(exporter, loader):
+    fresh(export_or_call, True, CUTE_DSL_ARCH="sm_90a", **exporter)
+    assert fresh(export_or_call, False, CUTE_DSL_ARCH="sm_90a", **loader).value == 1086324736
+
+
+def test_a_function_from_the_direct_cache_is_checked(tmp_path):
+    settings = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "direct"}
+    log = tmp_path / "log"
+    for _ in range(2):
+        fresh(export_or_call, True, CUTLASS_DSL_FIXED_CACHE_LOG=str(log), **settings)
+    assert "direct" in log.read_text().splitlines()[-1].split()
+    assert fresh(export_or_call, False, **settings).value == "refused"
+
+
+@pytest.mark.gpu
+def test_a_refused_call_leaves_the_context_usable():
+    def scenario():
+        import ctypes
+
+        import numpy as np
+        from cuda.bindings import runtime
+        from cutlass import cute
+        from cutlass.cute.runtime import from_dlpack
+
+        @cute.kernel
+        def double(x):
+            i = cute.arch.thread_idx()[0]
+            x[i] = 2 * x[i]
+
+        @cute.jit
+        def launch(x):
+            double(x).launch(grid=(1, 1, 1), block=(x.shape[0], 1, 1))
+
+        _, address = runtime.cudaMallocHost(32)
+        x = np.ctypeslib.as_array((ctypes.c_float * 8).from_address(address))
+        x[:] = range(8)
+        compiled, refusals = cute.compile(launch, from_dlpack(x, 16).mark_layout_dynamic()), []
+        for wrong in (from_dlpack(x), x.view(np.int32), x[1:], x[::2], None):
+            try:
+                compiled(wrong)
+            except Exception as error:
+                refusals.append("`x`" in str(error))
+        compiled(x)
+        return refusals, int(runtime.cudaDeviceSynchronize()[0]), x.tolist()
+
+    assert fresh(scenario).value == ([True] * 5, 0, [0, 2, 4, 6, 8, 10, 12, 14])
