@@ -14,6 +14,7 @@ def test_a_call_of_a_compiled_function_runs_no_code_of_ours():
             k.host_only(1)
 
         plain, tvm_ffi = k.cute.compile(no_scalar, options=k.PLAIN), k.cute.compile(k.host_only, 0, options=k.TVM_FFI)
+        plain()  # The first call loads the function.
         files = set()
         sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
         plain()
@@ -22,4 +23,4 @@ def test_a_call_of_a_compiled_function_runs_no_code_of_ours():
         return [file for file in files if "_fixes" in file]
 
     done = fresh(scenario)
-    assert (done.value, done.stdout.split()) == ([], ["n=1", "n=1"])
+    assert (done.value, done.stdout.split()) == ([], ["n=1"] * 3)
