@@ -1,1 +1,1 @@
-"""The C parameters of a compiled function as data, and their text."""
+"""The C parameters of a compiled function and their text."""

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..signature.parameters import BFLOAT, Pointer, Scalar, Tensor
 from .c_names import parameter_names, shielded_from_macros
-from .c_parameters import BFLOAT, Array, Kind, Parameter, Pointer, Scalar, Struct, Tensor, TensorList
+from .c_parameters import Array, Kind, Parameter, Struct, TensorList
 
 # Gives the C type of a tensor, a list of tensors or a struct from that and its parameter's name.
 TypeNamer = Callable[[Kind, str], str]

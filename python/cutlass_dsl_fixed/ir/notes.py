@@ -6,7 +6,6 @@ The passes take every note out again.
 
 import contextlib
 import enum
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..upstream import compilation as compilations
@@ -50,11 +49,7 @@ class Trace:
 
     def __init__(self) -> None:
         self.kinds: set[Note] = set()
-        self.lines: dict[int, tuple[str, int]] = {}  # The user's file and line, by the hash of the value made there.
-        self.right_side: tuple[Any, Any] | None = None  # Of an `and` or `or`: its value and its first operation.
         self.at_end = contextlib.ExitStack()
-        self.has_unsigned_values = False
-        self.on_first_unsigned_value: Callable[[], None] = lambda: None
         self._states: dict[type, Any] = {}
 
     def state(self, kind: type[State]) -> State:
@@ -119,21 +114,3 @@ def through(kind: Note, value: Any, *related: Any) -> Any:
     result = add(kind, value, *related).result
     result.signed = getattr(value, "signed", None)
     return result
-
-
-def add_unsigned(kind: Note, value: Any) -> Any:
-    """As `add`, for a value from which the knowledge of a sign starts."""
-    trace = current()
-    assert trace is not None
-    if not trace.has_unsigned_values:
-        trace.has_unsigned_values = True
-        trace.on_first_unsigned_value()
-    return add(kind, value)
-
-
-def has_unsigned_values() -> bool:
-    return bool((trace := current()) and trace.has_unsigned_values)
-
-
-def is_unsigned(dtype: Any) -> bool:
-    return getattr(dtype, "signed", True) is False

@@ -219,3 +219,16 @@ def operand_types(operation: Operation) -> list[Any]:
     for emitted in reversed(list(scratch.body.operations)):
         emitted.erase()
     return types
+
+
+def blocks_round(block: Any) -> Iterator[Any]:
+    """The block itself and those that hold it, up to but without the function's own."""
+    while (owner := block.owner.operation).name not in FUNCTIONS and owner.parent is not None:
+        yield block
+        block = owner.block
+
+
+def branch_of(block: Any) -> tuple[Value, bool] | None:
+    """For a side of an `if`, its condition and the value that this must have."""
+    owner = block.owner.operation
+    return (ir.Value(owner.operands[0]), block == owner.regions[0].blocks[0]) if owner.name == "scf.if" else None

@@ -1,1 +1,1 @@
-"""The description of a function's parameters."""
+"""The one description of a function's parameters, which the argument checks, the C header and the builder read."""

@@ -1,5 +1,6 @@
 """Taking an argument of a jit function apart. The DSL looks into tuples, lists, named tuples and dataclasses."""
 
+import copy
 import dataclasses
 import sys
 import typing
@@ -66,3 +67,13 @@ def _resolved(annotation: Any) -> Any:
     if isinstance(annotation, str):
         return vars(sys.modules["cutlass"]).get(annotation.rpartition(".")[2])
     return typing.get_args(annotation)[0] if typing.get_origin(annotation) is typing.Annotated else annotation
+
+
+def with_fields(record: Any, fields: dict[str, Any]) -> Any:
+    """A copy of a named tuple or a dataclass with these fields replaced. Its constructor does not run."""
+    if isinstance(record, tuple):
+        return tuple.__new__(type(record), (fields_of(record) | fields).values())
+    changed = copy.copy(record)
+    for name, value in fields.items():
+        object.__setattr__(changed, name, value)  # It may be frozen.
+    return changed

@@ -1,9 +1,9 @@
-"""The objects that the steps of an export pass along."""
+"""The objects that the steps of an export pass along. A step returns nothing, and answers by setting a field."""
 
 from typing import Any
 
 
-class Export:
+class ExportRequest:
     """A header and an object, or an object alone, which has no folder and no name."""
 
     def __init__(self, compiled: Any, prefix: str, folder: Any = None, name: Any = None) -> None:
@@ -21,6 +21,13 @@ class Clone:
     def is_for_tvm_ffi(self) -> bool:
         """Only that path keeps a symbol's name, its entry's."""
         return any(name.startswith("__tvm_ffi_") for name in self.options.get("preserve_symbols") or ())
+
+
+class LoaderText:
+    """The header's `Load` and `Unload`."""
+
+    def __init__(self, prefix: str, dsl_name: str) -> None:
+        self.prefix, self.dsl_name, self.text = prefix, dsl_name, ""
 
 
 class Load:

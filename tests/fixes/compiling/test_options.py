@@ -45,19 +45,6 @@ def test_options_add_up_or_are_refused():
         assert name in outcome
 
 
-def test_the_text_that_skips_the_parser_gives_what_that_would():
-    def scenario():
-        from cutlass.base_dsl.compiler import _parse_compile_options_from_str as parse
-
-        def contents(made):
-            return vars(made) | {"options": [(kind, vars(each)) for kind, each in made.options.items()]}
-
-        ours, stock = (each("--enable-tvm-ffi") for each in (parse, parse.__wrapped__))
-        return ours.enable_tvm_ffi, contents(ours) == contents(stock)
-
-    assert fresh(scenario).value == (True, True)
-
-
 def test_nothing_passes_from_one_compile_to_another():
     def scenario():
         from cutlass.cutlass_dsl import CuTeDSL

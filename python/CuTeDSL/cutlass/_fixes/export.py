@@ -1,16 +1,15 @@
 """The way of one export, from the header's parameters to the load of the object.
 
 Each function here wraps one of upstream's, and lists the steps that fixes take there, in order. A step whose fix is
-off does nothing.
+off does nothing. A step returns nothing: it answers by setting a field of the object that it gets.
 """
 
 import functools
 from typing import Any
 
-from cutlass_dsl_fixed.cabi.argument_lists import Lists, arguments_of, joined
 from cutlass_dsl_fixed.overlay import Original, joins
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.exports import Clone, Export, Load
+from cutlass_dsl_fixed.upstream.exports import Clone, ExportRequest, Load, LoaderText
 
 from .caching import compile_cache
 from .calls.arguments import checked_arguments
@@ -25,7 +24,9 @@ from .exporting import (
     static_link,
     whole_export,
 )
-from .header import header_layout, header_symbols, header_syntax, load_status
+from .header import header_symbols, load_status
+from .header.parameters import header_layout, header_syntax
+from .header.parameters.argument_lists import HeaderArgument, Lists
 from .process import signals
 
 
@@ -35,16 +36,19 @@ def declare_arguments(
 ) -> Lists:
     """The header's parameters. The DSL does this in the compile, while it has the example arguments."""
     compile_cache.prepare_no_header_for_tvm_ffi()
-    arguments = arguments_of(functools.partial(original, self, symbol_prefix), execution_args, args, kwargs)
+    examples = execution_args.get_rectified_args(args, kwargs)
+    pairs = zip(execution_args.signature.parameters.values(), examples, strict=False)
+    arguments = [HeaderArgument(*pair, functools.partial(original, self, symbol_prefix)) for pair in pairs]
     header_layout.declare_tensors_as_the_object_reads_them(arguments, symbol_prefix)
     header_syntax.declare_parameters_by_compiled_type_and_c_name(arguments, symbol_prefix)
-    return joined(argument.lists for argument in arguments)
+    declarations, addresses, types = ([text for each in arguments for text in each.lists[i]] for i in range(3))
+    return declarations, addresses, types
 
 
 @joins(targets.EXPORT)
 def export_to_c(self: Any, file_path: Any, file_name: Any, function_prefix: str = "", *, original: Original) -> None:
     """Without TVM-FFI. The DSL clones the module, writes the header, and dumps the object."""
-    export = Export(self, function_prefix, file_path, file_name)
+    export = ExportRequest(self, function_prefix, file_path, file_name)
     with one_clone.open_a_scope_for_one_clone(), whole_export.replace_header_and_object_together(export):
         original(self, export.folder, export.name, export.prefix)
 
@@ -72,15 +76,16 @@ def clone_the_module(ir_module: Any, symbol_prefix: str, *, original: Original, 
 
 @joins(targets.DECLARE_LOADER)
 def declare_the_loader(self: Any, symbol_prefix: str, kernel_info: Any, dsl_name: str, *, original: Original) -> Any:
-    """The header's `Load` and `Unload`."""
-    text = load_status.loader_that_returns_the_status(symbol_prefix, dsl_name)
-    text = text or original(self, symbol_prefix, kernel_info, dsl_name)
-    return shared_module.load_and_unload_through_the_count(symbol_prefix, text) or text
+    loader = LoaderText(symbol_prefix, dsl_name)
+    load_status.write_a_loader_that_returns_the_status(loader)
+    loader.text = loader.text or original(self, symbol_prefix, kernel_info, dsl_name)
+    shared_module.load_and_unload_through_the_count(loader)
+    return loader.text
 
 
 @joins(targets.DUMP)
 def dump_to_object(self: Any, function_prefix: str, *, original: Original) -> Any:
-    export = Export(self, function_prefix)
+    export = ExportRequest(self, function_prefix)
     baseline_cpu.target_the_baseline_cpu(export)
     checked_arguments.put_the_description_in_the_object(export)
     cross_arch.load_the_runtime_first(export)

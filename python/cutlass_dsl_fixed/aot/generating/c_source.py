@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import resources
 
 from ...cabi.c_names import KEYWORDS
-from ...cabi.c_parameters import BFLOAT, HALF, Scalar
+from ...signature.parameters import BFLOAT, HALF, Scalar
 from ..errors import BuildError
 from .c_function import CFunction
 from .functions import Functions

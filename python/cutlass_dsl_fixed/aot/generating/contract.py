@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...cabi.c_parameters import Pointer, Scalar, Tensor
 from ...cabi.c_text import CParameter, Place, extents
+from ...signature.parameters import Pointer, Scalar, Tensor
 from .functions import description_of
 
 

@@ -1,6 +1,7 @@
 """Gather the images of each C function, and settle the one signature that serves them all."""
 
-from ...cabi.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
+from ...cabi.c_parameters import Array, Kind, Struct, TensorList
+from ...signature.parameters import Pointer, Scalar, Tensor
 from ..errors import BuildError
 from ..running.call import Argument
 from ..running.image import Image, Job

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...cabi.c_parameters import Parameter, Scalar, Struct, without_sequences
-from ...cabi.describing import UnsupportedError, as_annotated, describe
+from ...cabi.c_parameters import Parameter, Struct, UnsupportedError, c_kind, without_sequences
+from ...signature.parameters import Scalar
 from ..errors import BuildError
 from .capturing import LibraryOptions
 from .options import compiler_and_keywords
-from .presets import preset_of, without_default_fields
-from .records import is_constexpr, with_typed_fields
+from .presets import as_annotated, is_constexpr, preset_of, with_typed_fields, without_default_fields
 from .spec import Export
 
 
@@ -91,15 +90,13 @@ class Call:
         arguments = []
         for parameter, written, example, is_given in self._values(compiled):
             try:
-                kind = describe(parameter, example)
+                kind = c_kind(parameter, example)
             except UnsupportedError as error:
                 raise BuildError(str(error)) from None
             if kind is None:
                 continue
-            value, is_adapted = (
-                as_annotated(example, parameter.annotation),
-                not is_cute_algebra_type(parameter.annotation),
-            )
+            value = as_annotated(example, parameter.annotation)
+            is_adapted = not is_cute_algebra_type(parameter.annotation)
             default = None if is_given else preset_of(kind, value, is_adapted=is_adapted)
             passed, presets = without_default_fields(without_sequences(kind), written)
             is_keyword = parameter.name in self._keywords
@@ -118,7 +115,7 @@ class Call:
 def _tvm_ffi_parameter(parameter: inspect.Parameter, value: Any) -> Parameter:
     unnamed = Scalar("None" if value is None else type(value).__name__)
     try:
-        return Parameter(parameter.name, describe(parameter, value) or unnamed)
+        return Parameter(parameter.name, c_kind(parameter, value) or unnamed)
     except UnsupportedError:
         items = value if isinstance(value, tuple | list) else ()
         fields = (Parameter(str(index), _tvm_ffi_parameter(parameter, item).kind) for index, item in enumerate(items))

@@ -6,7 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ...cabi.c_parameters import Array, Kind, Pointer, Scalar, Struct, Tensor, TensorList
+from ...cabi.c_parameters import Array, Kind, Struct, TensorList
+from ...signature.parameters import Pointer, Scalar, Tensor
 from ..generating.functions import FunctionImages, passed_by_the_caller
 
 

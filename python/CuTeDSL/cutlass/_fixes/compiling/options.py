@@ -27,8 +27,6 @@ def join_repeated_lists(options: str, *, original: Original) -> Any:
     """The DSL's parser keeps the last of each flag."""
     from cutlass.base_dsl import compiler
 
-    if options == "--enable-tvm-ffi":  # What libraries mostly pass. To set up the parser is a tenth of a direct hit.
-        return compiler.CompileOptions(compiler.EnableTVMFFI(True))
     parsed = original(options)
     for flag, kind in _LISTS_BY_FLAG.items():
         if options and options.count(flag) > 1:

@@ -12,10 +12,11 @@ UPSTREAM_REPORT = 3334
 
 
 @wraps("cutlass.cute.runtime:_Pointer.__init__")
-def align_to_a_byte(self: Any, pointer: int, dtype: Any, *args: Any, original: Original, **kwargs: Any) -> None:
-    if getattr(dtype, "width", 8) < 8 and (args[1] if len(args) > 1 else kwargs.get("assumed_align")) is None:
-        args, kwargs["assumed_align"] = args[:1], 1
-    original(self, pointer, dtype, *args, **kwargs)
+def align_to_a_byte(
+    self: Any, pointer: int, dtype: Any, mem_space: Any = None, assumed_align: int | None = None, *, original: Original
+) -> None:
+    space = () if mem_space is None else (mem_space,)
+    original(self, pointer, dtype, *space, assumed_align=_at_least_a_byte(dtype, assumed_align))
 
 
 @wraps("cutlass.cute.runtime:_Pointer.__add__")

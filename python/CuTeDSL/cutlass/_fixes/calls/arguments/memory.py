@@ -7,7 +7,8 @@ import struct
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from .description import Described
+from cutlass_dsl_fixed.signature.parameters import Described, Pointer, Scalar, Tensor
+
 from .mismatch import MismatchError
 from .scalars import dtype_named
 
@@ -17,6 +18,7 @@ ADDRESS, ELEMENTS, SHAPE, STRIDE = ALL_USES = "address", "elements", "shape", "s
 _BYTES = ("Int8", "Uint8", "Boolean")
 _READ_ALIKE = (_BYTES, ("Float32", "TFloat32"), *((f"Int{bits}", f"Uint{bits}") for bits in (16, 32, 64, 128)))
 _CODES = {32: "i", 64: "q"}
+_INT32, _INT64 = Scalar("int32_t"), Scalar("int64_t")
 
 
 def extent_use(mode: int) -> str:
@@ -25,7 +27,7 @@ def extent_use(mode: int) -> str:
 
 
 def every_use(part: Described) -> list[str]:
-    return [*ALL_USES, *map(extent_use, range(len(part.get("shape", ()))))]
+    return [*ALL_USES, *map(extent_use, range(len(part.shape) if isinstance(part, Tensor) else 0))]
 
 
 class Given(NamedTuple):
@@ -44,12 +46,12 @@ class Given(NamedTuple):
         dtype = tensor._dtype or tensor._dltensor_wrapper.dtype
         return cls(dtype, tensor.shape, tensor.stride, *marks, tensor._use_32bit_stride)
 
-    def modes(self) -> tuple[list[Any], list[Any]]:
+    def modes(self) -> tuple[list[int | Scalar], list[int | Scalar]]:
         """The shape and the stride, as a description has them."""
-        bits = 32 if self.has_32_bit_strides else 64
+        dynamic = _INT32 if self.has_32_bit_strides else _INT64
         return (
-            [[32, 1] if mark else each for each, mark in zip(self.shape, self.is_dynamic_extent, strict=True)],
-            [[bits, 1] if mark else each for each, mark in zip(self.stride, self.is_dynamic_stride, strict=True)],
+            [_INT32 if mark else each for each, mark in zip(self.shape, self.is_dynamic_extent, strict=True)],
+            [dynamic if mark else each for each, mark in zip(self.stride, self.is_dynamic_stride, strict=True)],
         )
 
     def descriptor(self) -> tuple[struct.Struct, tuple[int, ...]]:
@@ -58,32 +60,32 @@ class Given(NamedTuple):
         return _format(*self.modes()), tuple(number for number, mark in marked if mark)
 
 
-def _format(*groups: Sequence[Any]) -> struct.Struct:
+def _format(*groups: Sequence[int | Scalar]) -> struct.Struct:
     """Each group is a C struct of its own, and "0q" pads as one with a 64-bit member is."""
-    codes = ("".join(_CODES[mode[0]] for mode in group if type(mode) is list) for group in groups)
+    codes = ("".join(_CODES[mode.bits] for mode in group if isinstance(mode, Scalar)) for group in groups)
     return struct.Struct("8x" + "".join(f"0q{each}0q" if "q" in each else each for each in codes))
 
 
-def _layout_in_words(shape: Sequence[Any], stride: Sequence[Any]) -> str:
-    def word(mode: Any) -> str:
-        if type(mode) is not list:
+def _layout_in_words(shape: Sequence[int | Scalar], stride: Sequence[int | Scalar]) -> str:
+    def word(mode: int | Scalar) -> str:
+        if isinstance(mode, int):
             return str(mode)
-        facts = [fact for fact in (f"i{mode[0]}", f"div={mode[1]}") if fact not in ("i32", "div=1")]
+        facts = [fact for fact in (f"i{mode.bits}", f"div={mode.divisibility}") if fact not in ("i32", "div=1")]
         return f"?{{{' '.join(facts)}}}" if facts else "?"
 
     return ":".join(f"({','.join(map(word, each))})" for each in (shape, stride))
 
 
 class Compiled:
-    def __init__(self, part: Described, uses: Collection[str]) -> None:
-        self.name, self._dtype, self._storage = part["name"], part["dtype"], part["storage"]
-        self._uses = uses
-        self._shape, self._stride = part.get("shape", []), part.get("stride", [])
-        self._has_a_layout = "shape" in part and (SHAPE in uses or STRIDE in uses)
-        self.alignment: int = part["alignment"] if ADDRESS in uses else 1
+    def __init__(self, part: Pointer | Tensor, uses: Collection[str]) -> None:
+        data = part.data if isinstance(part, Tensor) else part
+        self._shape, self._stride = (part.shape, part.stride) if isinstance(part, Tensor) else ((), ())
+        self.name, self._dtype, self._storage, self._uses = part.name, data.dtype, data.storage, uses
+        self._has_a_layout = isinstance(part, Tensor) and (SHAPE in uses or STRIDE in uses)
+        self.alignment = data.stated_alignment if ADDRESS in uses else 1
         read = [*(self._shape if SHAPE in uses else ()), *(self._stride if STRIDE in uses else ())]
-        self.reads_the_descriptor = any(type(mode) is list for mode in read)
-        layout = f"tensor {_layout_in_words(self._shape, self._stride)}" if "shape" in part else "pointer"
+        self.reads_the_descriptor = any(isinstance(mode, Scalar) for mode in read)
+        layout = f"tensor {_layout_in_words(self._shape, self._stride)}" if isinstance(part, Tensor) else "pointer"
         self.in_words = f"as the {self._dtype} {layout}"
 
     def check_a_pointer(self, dtype: Any) -> None:
@@ -130,19 +132,19 @@ class Compiled:
             extent = given.shape[theirs]
             if SHAPE in self._uses:
                 mode, is_excused = self._shape[ours], is_empty or is_packed
-                if type(mode) is list and shape[ours] != extent:
+                if isinstance(mode, Scalar) and shape[ours] != extent:
                     return _MISREAD.format(f"extent {theirs}")
-                if not is_excused and type(mode) is list and extent % mode[1]:
-                    return f"extent {theirs} is no multiple of {mode[1]}"
+                if not is_excused and isinstance(mode, Scalar) and extent % mode.divisibility:
+                    return f"extent {theirs} is no multiple of {mode.divisibility}"
                 if not is_excused and type(mode) is int and extent < mode and extent_use(ours) in self._uses:
                     return f"extent {theirs} is too short"
             is_walked = 0 not in given.shape and extent > 1 and self._shape[ours] not in (0, 1)
             if STRIDE in self._uses and is_walked:
                 mode, step = self._stride[ours], given.stride[theirs]
-                if type(mode) is list and stride[ours] != step:
+                if isinstance(mode, Scalar) and stride[ours] != step:
                     return _MISREAD.format(f"stride {theirs}")
-                if not is_packed and type(mode) is list and step % mode[1]:
-                    return f"stride {theirs} is no multiple of {mode[1]}"
+                if not is_packed and isinstance(mode, Scalar) and step % mode.divisibility:
+                    return f"stride {theirs} is no multiple of {mode.divisibility}"
                 if not is_packed and type(mode) is int and step != mode:
                     return f"stride {theirs} differs"
         return None
@@ -156,15 +158,15 @@ class Compiled:
                 longer.remove(index)
         return [*zip(ours, theirs, strict=True)] if len(ours) == len(theirs) else None
 
-    def _as_the_code_reads(self, given: Given) -> tuple[list[Any], list[Any]]:
+    def _as_the_code_reads(self, given: Given) -> tuple[list[int | Scalar], list[int | Scalar]]:
         """The shape and the stride, with the dynamic numbers taken from the given tensor's descriptor."""
         (written, numbers), read = given.descriptor(), _format(self._shape, self._stride)
         # Its padding, and what lies beyond its end, may hold anything. No tensor has the numbers that stand for it.
         pairs = zip(written.pack(*numbers), written.pack(*[-1] * len(numbers)), strict=True)
         descriptor = bytes(byte if is_written else 0x80 for byte, is_written in pairs)
         found = iter(read.unpack_from(descriptor + b"\x80" * read.size))
-        shape = [next(found) if type(mode) is list else mode for mode in self._shape]
-        return shape, [next(found) if type(mode) is list else mode for mode in self._stride]
+        shape = [next(found) if isinstance(mode, Scalar) else mode for mode in self._shape]
+        return shape, [next(found) if isinstance(mode, Scalar) else mode for mode in self._stride]
 
 
 _MISREAD = "{} would be misread, as the dynamic extents and strides, or their widths, are not the compiled ones"

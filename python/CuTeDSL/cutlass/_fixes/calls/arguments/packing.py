@@ -6,9 +6,19 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.signature.arguments import is_dataclass, parts_of
+from cutlass_dsl_fixed.signature.describing import adapter_of, comparable
+from cutlass_dsl_fixed.signature.parameters import (
+    Constant,
+    Described,
+    Group,
+    Opaque,
+    Pointer,
+    Scalar,
+    Tensor,
+    leaves_of,
+)
 from cutlass_dsl_fixed.upstream.errors import user_error
 
-from .description import Described, comparable, leaves_of
 from .memory import every_use
 from .mismatch import MismatchError, ScalarMismatchError, in_words
 from .scalars import Packer, scalar_packer
@@ -78,20 +88,21 @@ class _Packers:
         self._alone: dict[str, Any] = {}  # Each an `ExecutionArgs` of one parameter.
 
     def of(self, part: Described) -> Packer:
-        name, kind = part["name"], part["kind"]
-        if name not in self._made:
-            if kind == "scalar":
-                self._made[name] = scalar_packer(part, self._for_any_object(part))
-            elif kind == "memory":
-                self._made[name] = memory_packer(part, self._uses_of(part), self._for_any_object(part))
-            elif kind == "group":
-                self._made[name] = self._for_a_group(part)
-            else:
-                self._made[name] = self._for_any_object(part) if kind == "opaque" else self._for_a_constant(part)
-        return self._made[name]
+        if part.name not in self._made:
+            self._made[part.name] = self._new(part)
+        return self._made[part.name]
+
+    def _new(self, part: Described) -> Packer:
+        if isinstance(part, Scalar):
+            return scalar_packer(part, self._for_any_object(part))
+        if isinstance(part, Pointer | Tensor):
+            return memory_packer(part, self._uses_of(part), self._for_any_object(part))
+        if isinstance(part, Group):
+            return self._for_a_group(part)
+        return self._for_a_constant(part) if isinstance(part, Constant) else self._for_any_object(part)
 
     def _uses_of(self, part: Described) -> list[str]:
-        return [] if self._uses is None else self._uses.get(part["name"], every_use(part))
+        return [] if self._uses is None else self._uses.get(part.name, every_use(part))
 
     def by_the_dsl(self, value: Any, kept: list[Any], *extra: Any, name: str = "") -> Any:
         """As stock passes one argument. With the `name` of a parameter, its annotation counts."""
@@ -111,8 +122,9 @@ class _Packers:
         from cuda.bindings.driver import CUstream
         from cutlass.cute.runtime import _Tensor
 
-        count, is_counted, is_last = part["count"], self._uses is not None, part.get("is_last")
-        tensors = [(attribute, index, self.of(each)) for attribute, index, each in part.get("tensors", ())]
+        count, is_counted = part.count, self._uses is not None
+        within, is_last = (part.tensors, part.is_last) if isinstance(part, Opaque) else ((), False)
+        tensors = [(attribute, index, self.of(each)) for attribute, index, each in within]
 
         def pack(value: Any, kept: list[Any]) -> Any:
             if type(value) is CUstream:
@@ -123,7 +135,7 @@ class _Packers:
                 pointers = own() if own else [] if value is None else self.by_the_dsl(value, kept)
             if len(pointers) != count and is_counted and not (is_last and len(pointers) > count):
                 given = f"{in_words(value)}, which passes {len(pointers)}"
-                raise MismatchError(part["name"], f"to pass {count} value{'' if count == 1 else 's'}", given)
+                raise MismatchError(part.name, f"to pass {count} value{'' if count == 1 else 's'}", given)
             for attribute, index, check in tensors:
                 tensor: Any = getattr(value, attribute, None)
                 if type(tensor) is _Tensor and tensor._c_pointers_cache == [pointers[index]]:
@@ -132,22 +144,22 @@ class _Packers:
 
         return pack
 
-    def _for_a_constant(self, part: Described) -> Packer:
+    def _for_a_constant(self, part: Constant) -> Packer:
         """It passes nothing. None is how a call leaves it out."""
         if self._uses is None:
             return lambda value, kept: [] if value is None else self._unless_a_number(value, kept)
-        compiled, is_used = part.get("value"), bool(self._uses_of(part))
+        compiled, is_used = part.value, bool(self._uses_of(part))
 
         def pack(value: Any, kept: list[Any]) -> list[Any]:
             if value is None or not is_used or (type(value) is type(compiled) and value == compiled):
                 return []
-            if part["kind"] == "none" and any(map(_is_an_argument, _given_leaves(value))):
-                raise MismatchError(part["name"], "as None", in_words(value))
+            if part.is_none and any(map(_is_an_argument, _given_leaves(value))):
+                raise MismatchError(part.name, "as None", in_words(value))
             if compiled is not None and _differs(compiled, given := comparable(value)):
                 way_out = "Compile again, or make it a run-time value by compiling with one such as cutlass.Int32(1)."
-                raise MismatchError(part["name"], f"in as the constant {compiled!r}", repr(given), way_out)
+                raise MismatchError(part.name, f"in as the constant {compiled!r}", repr(given), way_out)
             if compiled is not None and given is None and _is_an_argument(value):
-                raise MismatchError(part["name"], f"in as the constant {compiled!r}", in_words(value))
+                raise MismatchError(part.name, f"in as the constant {compiled!r}", in_words(value))
             return []
 
         return pack
@@ -155,23 +167,23 @@ class _Packers:
     def _unless_a_number(self, value: Any, kept: list[Any]) -> Any:
         return [] if comparable(value) is not None else self.by_the_dsl(value, kept)
 
-    def _for_a_group(self, part: Described) -> Packer:
-        packers, fields = [self.of(each) for each in part["parts"]], part.get("fields")
+    def _for_a_group(self, part: Group) -> Packer:
+        packers, fields = [self.of(each) for each in part.parts], [*part.fields]
         as_a_whole, records = self._for_any_object(part), set()
 
         def pack(value: Any, kept: list[Any]) -> Any:
             kind = type(value)
             if kind in records or (fields and _has_fields(value, fields)):
                 records.add(kind)
-                value = [getattr(value, each) for each in fields or ()]
+                value = [getattr(value, each) for each in fields]
             elif kind is not tuple and kind is not list and not _is_a_sequence(value):
-                if value is None and not part["count"]:
+                if value is None and not part.count:
                     return []
-                if is_dataclass(value) or (part["count"] > 1 and _is_an_argument(value)):
+                if is_dataclass(value) or (part.count > 1 and _is_an_argument(value)):
                     return as_a_whole(value, kept)
-                raise MismatchError(part["name"], f"as a sequence of {len(packers)}", in_words(value))
+                raise MismatchError(part.name, f"as a sequence of {len(packers)}", in_words(value))
             if len(value) != len(packers):
-                raise MismatchError(part["name"], f"as a sequence of {len(packers)}", in_words(value))
+                raise MismatchError(part.name, f"as a sequence of {len(packers)}", in_words(value))
             pointers: list[Any] = []
             for index, each in enumerate(packers):
                 pointers += each(value[index], kept)
@@ -189,13 +201,14 @@ class _Packers:
                 error = other.with_traceback(None)
         if isinstance(error, ScalarMismatchError if self._uses is None else MismatchError):
             raise user_error(str(error)) from None
-        return self.by_the_dsl(value, kept, name=part["name"])
+        return self.by_the_dsl(value, kept, name=part.name)
 
     def _regrouped(self, part: Described, value: Any, kept: list[Any]) -> list[Any] | None:
         """The DSL passes the leaves of a sequence in order, so a call may group them otherwise, or omit constants."""
         if not is_dataclass(value) and _nesting_of_a_part(part) != _nesting_of(value):
-            given, compiled = [*_given_leaves(value)], [each for each in leaves_of(part) if each["kind"] != "none"]
-            for wanted in (compiled, [each for each in compiled if each["count"]]):
+            given = [*_given_leaves(value)]
+            compiled = [each for each in leaves_of(part) if not (isinstance(each, Constant) and each.is_none)]
+            for wanted in (compiled, [each for each in compiled if each.count]):
                 if len(wanted) == len(given):
                     pairs = zip(wanted, given, strict=True)
                     return [pointer for leaf, each in pairs for pointer in self.of(leaf)(each, kept)]
@@ -216,11 +229,7 @@ def _differs(compiled: Any, given: Any) -> bool:
 
 def _is_an_argument(value: Any) -> bool:
     """A number, or anything that the DSL would pass."""
-    from cutlass.base_dsl.runtime.jit_arg_adapters import JitArgAdapterRegistry
-
-    if isinstance(value, type):
-        return False
-    return hasattr(value, "__c_pointers__") or bool(JitArgAdapterRegistry.get_registered_adapter(value))
+    return not isinstance(value, type) and (hasattr(value, "__c_pointers__") or bool(adapter_of(value)))
 
 
 def _is_a_sequence(value: Any) -> bool:
@@ -241,4 +250,4 @@ def _nesting_of(value: Any) -> Any:
 
 
 def _nesting_of_a_part(part: Described) -> Any:
-    return [*map(_nesting_of_a_part, part["parts"])] if part["kind"] == "group" else ...
+    return [*map(_nesting_of_a_part, part.parts)] if isinstance(part, Group) else ...

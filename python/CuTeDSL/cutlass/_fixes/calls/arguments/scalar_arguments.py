@@ -1,8 +1,6 @@
 """A function that was compiled with `1.0` and is called with `2` reads the integer's bits as a float.
 
-A scalar argument is converted to the type that was compiled, or refused by name.
-
-The DSL passes each by the type that it has in the call, so the bits of an integer may be read as a float.
+The DSL passes a scalar by the type that it has in the call. This converts it to the compiled one, or refuses it.
 """
 
 import inspect
@@ -11,10 +9,11 @@ from typing import Any
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.overlay.wrapping import guard_of
 from cutlass_dsl_fixed.signature.arguments import parts_of
+from cutlass_dsl_fixed.signature.describing import Describer
+from cutlass_dsl_fixed.signature.parameters import Described, Group, Scalar, leaves_of
 from cutlass_dsl_fixed.upstream import compilation as compilations
 from cutlass_dsl_fixed.upstream.errors import user_error
 
-from .description import Described, describe, leaves_of
 from .mismatch import MismatchError
 from .packing import pack_by_description
 from .scalars import fitted, number_in
@@ -39,12 +38,12 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
     addresses = self._pointer_address_arg_specs
     try:
         described = [
-            describe(parameter, example if is_an_address is None else _UNKNOWN)
+            Describer().describe(parameter, example if is_an_address is None else _UNKNOWN)
             for parameter, example, is_an_address in zip(parameters, examples, addresses, strict=False)
         ]
     except Exception:  # Examples that we cannot inspect leave the calls as on stock.
         return
-    has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
+    has_scalars = any(isinstance(leaf, Scalar) for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
         pack_by_description(self, described, guard=guard_of(settle_the_conversions))
 
@@ -68,7 +67,7 @@ def refuse_what_a_direct_call_would_lose(
 
         if not (is_argument_constexpr(value, parameter.annotation, name, index, funcBody) or _is_a_pointer(parameter)):
             try:
-                _check_the_numbers(describe(parameter, value), value)
+                _check_the_numbers(Describer().describe(parameter, value), value)
             except MismatchError as error:
                 raise user_error(str(error)) from None
             except Exception:  # The DSL judges an argument that we cannot inspect.
@@ -86,10 +85,10 @@ def _plainly_fits(value: Any, annotation: Any) -> bool:
 
 
 def _check_the_numbers(part: Described, value: Any) -> None:
-    if part["kind"] == "group":
-        for each, item in zip(part["parts"], parts_of(value) or (), strict=True):
+    if isinstance(part, Group):
+        for each, item in zip(part.parts, parts_of(value) or (), strict=True):
             _check_the_numbers(each, item.value)
-    elif part["kind"] == "scalar" and (number := number_in(value)) is not None:
+    elif isinstance(part, Scalar) and (number := number_in(value)) is not None:
         fitted(part, number)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from ctypes import addressof, c_void_p
 from typing import Any
 
-from .description import Described, comparable
+from cutlass_dsl_fixed.signature.describing import adapter_of, comparable
+from cutlass_dsl_fixed.signature.parameters import Scalar
+
 from .mismatch import ScalarMismatchError, in_words
 
 # Gets an argument, and a list for what must live until the call ends. Gives the addresses that the call takes.
@@ -19,9 +21,9 @@ def dtype_named(name: str) -> Any:
     return getattr(typing, name, None)
 
 
-def scalar_packer(part: Described, left_to_the_dsl: Packer) -> Packer:
+def scalar_packer(part: Scalar, left_to_the_dsl: Packer) -> Packer:
     """It is cheaper than the DSL's own way, which pays for the checks."""
-    if (dtype := dtype_named(part["dtype"])) is None:
+    if (dtype := dtype_named(part.dtype)) is None:
         return left_to_the_dsl
     python_type, c_type, least, most = _representation(dtype)
 
@@ -60,22 +62,20 @@ def number_in(value: Any) -> Any:
     return number if isinstance(number, int | float) else None
 
 
-def fitted(part: Described, number: float) -> float:
-    dtype = dtype_named(part["dtype"])
+def fitted(part: Scalar, number: float) -> float:
+    dtype = dtype_named(part.dtype)
     if not (dtype and dtype.is_integer and dtype.width > 1):
         return number
     # Bits that fit are let through whatever their sign, since masks and seeds are passed that way.
-    if -(1 << dtype.width - 1) <= number < 1 << dtype.width and (part["truncates"] or number == int(number)):
+    if -(1 << dtype.width - 1) <= number < 1 << dtype.width and (part.truncates or number == int(number)):
         return int(number)
     way_out = "Annotate the parameter with a type that can, such as cutlass.Int64 or cutlass.Float64."
-    raise ScalarMismatchError(part["name"], f"as {part['dtype']}", f"{number}, which that cannot hold", way_out)
+    raise ScalarMismatchError(part.name, f"as {part.dtype}", f"{number}, which that cannot hold", way_out)
 
 
-def _unless_plain(part: Described, value: Any) -> Any:
+def _unless_plain(part: Scalar, value: Any) -> Any:
     """An object that has its own way to be passed, such as a stream for an integer, answers for itself."""
-    from cutlass.base_dsl.runtime.jit_arg_adapters import JitArgAdapterRegistry
-
     is_plain = isinstance(value, tuple | list) or hasattr(value, "__dlpack__") or hasattr(value, "_dlpack_data")
-    if is_plain or not (hasattr(value, "__c_pointers__") or JitArgAdapterRegistry.get_registered_adapter(value)):
-        raise ScalarMismatchError(part["name"], f"as {part['dtype']}", in_words(value))
+    if is_plain or not (hasattr(value, "__c_pointers__") or adapter_of(value)):
+        raise ScalarMismatchError(part.name, f"as {part.dtype}", in_words(value))
     return value

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Collection
 from typing import Any
 
-from .description import Described
+from cutlass_dsl_fixed.signature.parameters import Pointer, Tensor
+
 from .memory import Compiled, Given
 from .mismatch import MismatchError, in_words
 from .scalars import Packer, number_in
@@ -14,7 +15,7 @@ _MOST_LAYOUTS = 4096
 _word_at = ctypes.c_uint64.from_address
 
 
-def memory_packer(part: Described, uses: Collection[str], left_to_the_dsl: Packer) -> Packer:
+def memory_packer(part: Pointer | Tensor, uses: Collection[str], left_to_the_dsl: Packer) -> Packer:
     from cutlass.cute.runtime import TensorAdapter, _Pointer, _Tensor
 
     compiled = Compiled(part, uses)

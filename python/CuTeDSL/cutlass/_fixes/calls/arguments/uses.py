@@ -7,8 +7,8 @@ from types import CodeType
 from typing import Any
 
 from cutlass_dsl_fixed.ir.program import Operation, Program, Value, uses
+from cutlass_dsl_fixed.signature.parameters import Described, Group, Opaque, Pointer, Scalar, Tensor, leaves_of
 
-from .description import Described, leaves_of
 from .memory import ADDRESS, ALL_USES, ELEMENTS, SHAPE, STRIDE, extent_use
 
 # What the result of an operation still gives access to. The DSL emits these for every tensor, used or not.
@@ -34,17 +34,18 @@ def uses_of(parameters: list[Described], module: Any, function_name: str, code: 
         return _of_memory(memories, module, function_name) | _of_constants(parameters, code)
     except Exception:  # A program that we cannot read may take anything.
         leaves = [leaf for parameter in parameters for leaf in leaves_of(parameter)]
-        return {part["name"]: [] for part in [*leaves, *(part for _, part in memories)]}
+        return {part.name: [] for part in [*leaves, *(part for _, part in memories)]}
 
 
 def _memories(parameters: list[Described]) -> Iterator[tuple[int, Described]]:
     """Each tensor and pointer, after its position among the host function's parameters."""
     position = 0
     for leaf in (leaf for parameter in parameters for leaf in leaves_of(parameter)):
-        if leaf["kind"] == "memory":
+        if isinstance(leaf, Pointer | Tensor):
             yield position, leaf
-        yield from ((position + index, part) for _, index, part in leaf.get("tensors", ()))
-        position += leaf["count"]
+        elif isinstance(leaf, Opaque):
+            yield from ((position + index, part) for _, index, part in leaf.tensors)
+        position += leaf.count
 
 
 def _of_memory(memories: list[tuple[int, Described]], module: Any, function_name: str) -> dict[str, list[str]]:
@@ -55,8 +56,8 @@ def _of_memory(memories: list[tuple[int, Described]], module: Any, function_name
         host = program.function_named(function_name)
         for position, part in memories:
             value = program.argument(host, position)
-            extents = _whole_extents(program, value, part.get("shape", []))
-            found[part["name"]] = [*sorted(_uses_of_a_value(program, value)), *map(extent_use, sorted(extents))]
+            extents = _whole_extents(program, value, part.shape if isinstance(part, Tensor) else ())
+            found[part.name] = [*sorted(_uses_of_a_value(program, value)), *map(extent_use, sorted(extents))]
     return found
 
 
@@ -80,7 +81,7 @@ def _uses_of_a_value(program: Program, start: Value) -> set[str]:
     return found
 
 
-def _whole_extents(program: Program, tensor: Value, shape: list[Any]) -> set[int]:
+def _whole_extents(program: Program, tensor: Value, shape: tuple[int | Scalar, ...]) -> set[int]:
     """The static modes of which the program does more than take an index or a slice, or read the `shape`."""
     static = {mode for mode, extent in enumerate(shape) if type(extent) is int}
     in_doubt = set(static)
@@ -124,17 +125,17 @@ def _is_a_recast(program: Program, user: Operation, pointer: Value) -> bool:
 
 def _of_constants(parameters: list[Described], code: CodeType) -> dict[str, list[str]]:
     """A constant leaves no mark in the IR. It is unused if the function names neither it nor, as a whole, its owner."""
-    constants = {each["name"]: [leaf["name"] for leaf in leaves_of(each) if not leaf["count"]] for each in parameters}
+    constants = {each.name: [leaf.name for leaf in leaves_of(each) if not leaf.count] for each in parameters}
     mentions = set(_mentions(code)) if any(constants.values()) else set()
     unused: dict[str, list[str]] = {}
     for parameter in parameters:
-        name = parameter["name"]
+        name = parameter.name
         if name not in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
             continue  # It is one of *args or **kwargs.
-        parts = {part["name"]: part for part in parameter.get("parts", ())}
+        parts = {part.name: part for part in parameter.parts} if isinstance(parameter, Group) else {}
         named = {f"{name}.{attribute}" for variable, attribute in mentions if variable == name}
         if named <= parts.keys():  # A method or a property could read any field.
-            used = {leaf["name"] for each in named for leaf in leaves_of(parts[each])}
+            used = {leaf.name for each in named for leaf in leaves_of(parts[each])}
             unused |= {each: [] for each in constants[name] if each not in used}
     return unused
 

@@ -6,7 +6,7 @@ the helper changes in a copy. This finds both kinds of change, and refuses a pro
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Trace
@@ -18,6 +18,9 @@ from cutlass_dsl_fixed.upstream.regions import HelperCall, Region
 
 from .copies import Carried, Copies, Watch
 from .slots import Container, reachable_from, reachable_in_a_call
+
+if TYPE_CHECKING:
+    from cutlass_dsl_fixed.ir.program import Program
 
 CHANGES_RESULTS = True
 
@@ -162,7 +165,7 @@ def _may_come_from_outside_the_region(trace: Trace, holder: Any) -> bool:
     """Programs hand one list to a helper in each of two branches, and count on each starting from the same."""
     from cutlass._mlir import ir
 
-    from cutlass_dsl_fixed.ir.conditions import blocks_round
+    from cutlass_dsl_fixed.ir.program import blocks_round
 
     if len(list(blocks_round(ir.InsertionPoint.current.block))) > len(trace.state(Watch).regions):
         return True  # As under `if_generate`, where nothing tells what the body can reach.
@@ -197,7 +200,7 @@ def _forbid_the_old_item(call: HelperCall, container: Container, key: Any, new: 
 
 
 @step(targets.FINISH_TRACE)
-def refuse_the_use_of_a_changed_value(program: Any, trace: Trace) -> None:
+def refuse_the_use_of_a_changed_value(program: "Program", trace: Trace) -> None:
     from .unseen_changes import first_refusal
 
     if refusal := first_refusal(program, trace):

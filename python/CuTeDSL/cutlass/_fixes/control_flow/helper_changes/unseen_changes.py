@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from cutlass._mlir import ir
 
 from cutlass_dsl_fixed.ir import notes
-from cutlass_dsl_fixed.ir.conditions import blocks_round, condition_of, conditions_round
 from cutlass_dsl_fixed.ir.dependence import effects_of
 from cutlass_dsl_fixed.ir.notes import Note, Trace
-from cutlass_dsl_fixed.ir.program import Program, enclosing_function, producer, uses
+from cutlass_dsl_fixed.ir.program import Program, blocks_round, enclosing_function, producer, uses
 
+from .conditions import condition_of, conditions_round
 from .copies import Watch
 
 

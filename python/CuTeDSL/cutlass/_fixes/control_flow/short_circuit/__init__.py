@@ -8,7 +8,7 @@ a vote, a shuffle or a barrier stays as on stock, since every thread must reach 
 import ast
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
@@ -16,9 +16,16 @@ from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR, member_of_the_preprocessor
 
+if TYPE_CHECKING:
+    from cutlass_dsl_fixed.ir.program import Program
+
 CHANGES_RESULTS = True
 
 _CAN_FAULT = (ast.Call, ast.Subscript, ast.FloorDiv, ast.Mod)
+
+
+class _LastRightSide(list[Any]):
+    """Its value and its first operation, until it is joined with the left side."""
 
 
 @step(targets.REWRITE_AND_OR)
@@ -50,7 +57,7 @@ def _end(bookmark: Any, value: Any) -> Any:
         from .right_sides import start_of_a_risky_side
 
         start = start_of_a_risky_side(bookmark)
-        trace.right_side = None if start is None else (value, start)
+        trace.state(_LastRightSide)[:] = () if start is None else (value, start)
     return value
 
 
@@ -66,8 +73,9 @@ def note_the_right_side_of_or(*args: Any, original: Original, **kwargs: Any) -> 
 
 def _noted(kind: Note, operands: tuple[Any, ...], result: Any) -> Any:
     """The rewritten code joins the two sides as soon as it has the right one."""
-    if (trace := notes.current()) and trace.right_side:
-        (value, start), trace.right_side = trace.right_side, None
+    if (trace := notes.current()) and (side := trace.state(_LastRightSide)):
+        value, start = side
+        side.clear()
         left, joined = (getattr(each, "value", each) for each in (operands[0], result))
         if len(operands) == 2 and operands[1] is value and _is_a_run_time_scalar(left):
             notes.add_before(start, kind, left)
@@ -80,7 +88,7 @@ def _is_a_run_time_scalar(value: Any) -> bool:
 
 
 @step(targets.FINISH_TRACE)
-def run_right_sides_only_where_python_would(program: Any) -> None:
+def run_right_sides_only_where_python_would(program: "Program") -> None:
     from .right_sides import put_under_their_conditions
 
     put_under_their_conditions(program)

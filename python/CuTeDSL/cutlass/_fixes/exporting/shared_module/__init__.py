@@ -21,7 +21,7 @@ from typing import Any
 from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.exports import Clone
+from cutlass_dsl_fixed.upstream.exports import Clone, LoaderText
 from cutlass_dsl_fixed.util.locks import ForkSafeLock
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
@@ -39,8 +39,8 @@ def count_users_in_the_object(clone: Clone) -> None:
 
 
 @step(targets.DECLARE_LOADER)
-def load_and_unload_through_the_count(prefix: str, loader: str) -> str:
-    return counting_load_and_unload(prefix, loader)
+def load_and_unload_through_the_count(loader: LoaderText) -> None:
+    loader.text = counting_load_and_unload(loader.prefix, loader.text)
 
 
 class _SharedLibrary(list[Any]):

@@ -4,7 +4,7 @@ The DSL computes the sum or difference of two Booleans, and then makes a Boolean
 programs use as `or`. This notes the number behind it, and a pass takes that number where it is widened or compared.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
@@ -13,6 +13,9 @@ from cutlass_dsl_fixed.overlay.wrapping import applied
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.frames import caller
 from cutlass_dsl_fixed.upstream.ownership import is_the_dsls
+
+if TYPE_CHECKING:
+    from cutlass_dsl_fixed.ir.program import Program
 
 CHANGES_RESULTS = True
 
@@ -65,7 +68,7 @@ def _end_the_sum_in_a_store(self: Any, *, original: Original, **where: Any) -> A
 
 
 @step(targets.FINISH_TRACE)
-def use_the_numbers_behind_sums(program: Any) -> None:
+def use_the_numbers_behind_sums(program: "Program") -> None:
     from .widening import widen_by_their_numbers
 
     widen_by_their_numbers(program)

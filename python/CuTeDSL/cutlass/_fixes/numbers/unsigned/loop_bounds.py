@@ -10,9 +10,11 @@ from types import ModuleType
 from typing import Any
 
 from cutlass_dsl_fixed.ir import notes
-from cutlass_dsl_fixed.ir.notes import Note, is_unsigned
+from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, on_import, wraps
 from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR, member_of_the_preprocessor
+
+from .signs import add_unsigned, is_unsigned
 
 CHANGES_RESULTS = True
 NEEDS = ("unsigned-operators",)
@@ -22,16 +24,16 @@ def _noted(bound: Any) -> Any:
     dtype = type(bound)
     if not is_unsigned(dtype) or (isinstance(bound.value, int) and bound.value < 2 ** (dtype.width - 1)):
         return bound
-    return dtype(notes.add_unsigned(Note.UNSIGNED_BOUND, bound.ir_value()).result)
+    return dtype(add_unsigned(Note.UNSIGNED_BOUND, bound.ir_value()).result)
 
 
 @wraps("cutlass.base_dsl.ast_helpers:loop_selector")
 @wraps("cutlass.cutlass_dsl.cutlass:for_generate")
-def note_unsigned_bounds(*args: Any, original: Original, **kwargs: Any) -> Any:
-    if notes.current():
-        args = (*map(_noted, args[:3]), *args[3:])
-        kwargs.update({name: _noted(kwargs[name]) for name in ("start", "stop", "step") if name in kwargs})
-    return original(*args, **kwargs)
+def note_unsigned_bounds(
+    start: Any, stop: Any = None, step: Any = None, *args: Any, original: Original, **kwargs: Any
+) -> Any:
+    bounds = map(_noted, (start, stop, step)) if notes.current() else (start, stop, step)
+    return original(*bounds, *args, **kwargs)
 
 
 def _widened(start: Any, stop: Any, step: Any) -> tuple[Any, Any]:

@@ -8,9 +8,11 @@ import inspect
 from typing import Any
 
 from cutlass_dsl_fixed.ir import notes
-from cutlass_dsl_fixed.ir.notes import Note, is_unsigned
+from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.signature.arguments import leaves
+
+from .signs import add_unsigned, has_unsigned_values, is_unsigned
 
 CHANGES_RESULTS = True
 NEEDS = ("unsigned-operators",)
@@ -34,8 +36,8 @@ def note_the_parameters(
 def _note(scalar: Any, annotation: Any) -> None:
     is_declared = getattr(annotation, "is_abstract", True) is False and annotation.width == scalar.dtype.width
     if is_unsigned(scalar.dtype):
-        notes.add_unsigned(Note.UNSIGNED_PARAMETER, scalar.value)
+        add_unsigned(Note.UNSIGNED_PARAMETER, scalar.value)
     elif is_declared and is_unsigned(annotation):
-        notes.add_unsigned(Note.MISREAD_PARAMETER, scalar.value)
-    elif is_declared and notes.has_unsigned_values():
+        add_unsigned(Note.MISREAD_PARAMETER, scalar.value)
+    elif is_declared and has_unsigned_values():
         notes.add(Note.SIGNED_PARAMETER, scalar.value)

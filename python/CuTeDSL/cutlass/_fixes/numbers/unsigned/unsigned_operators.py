@@ -7,7 +7,7 @@ the program writes, and one between types of equal width emits no operation. So 
 
 import functools
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note, Trace
@@ -20,15 +20,20 @@ from cutlass_dsl_fixed.upstream.ownership import is_the_dsls
 from cutlass_dsl_fixed.upstream.regions import HelperCall
 from cutlass_dsl_fixed.util.messages import warn_once
 
+from .signs import UnsignedValues, has_unsigned_values
+
+if TYPE_CHECKING:
+    from cutlass_dsl_fixed.ir.program import Program
+
 CHANGES_RESULTS = True
 
 
 @step(targets.FINISH_TRACE)
-def read_unsigned_values_by_true_value(program: Any, trace: Trace) -> None:
-    if not trace.has_unsigned_values:
+def read_unsigned_values_by_true_value(program: "Program", trace: Trace) -> None:
+    if not (values := trace.state(UnsignedValues)).are_present:
         return
     changes = _passes().read_by_true_value(program)
-    widths = {trace.lines[made]: width for made, width in reversed(changes) if made in trace.lines}
+    widths = {values.lines[made]: width for made, width in reversed(changes) if made in values.lines}
     for (file, line), width in sorted(widths.items()):
         warn_once(
             f"{file}:{line}: the DSL alone takes an unsigned value here for signed, and it is now read by its true "
@@ -45,13 +50,13 @@ def watch_casts_from_the_first_unsigned_value(trace: Trace) -> None:
         casts = _note_a_constructor, _note_a_scalars_cast, _note_a_vectors_cast, _note_a_vectors_bitcast
         trace.at_end.enter_context(applied(*casts, _note_a_question, _note_a_loop, _note_a_signed_operation))
 
-    trace.on_first_unsigned_value = watch
+    trace.state(UnsignedValues).on_first = watch
 
 
 @step(targets.CALL)
 def heed_the_annotations(call: HelperCall) -> None:
     """A jit helper's `word: Int32` or `word: Uint32` counts as a cast, though the argument keeps its type."""
-    if not call.trace.has_unsigned_values:
+    if not call.trace.state(UnsignedValues).are_present:
         return
     try:
         stated = call.function.__annotations__
@@ -76,7 +81,7 @@ def _value_of_a_signed_scalar(number: Any) -> Any:
 
 
 def _is_the_programs(frame: FrameType | None) -> bool:
-    return frame is not None and not is_the_dsls(frame) and notes.has_unsigned_values()
+    return frame is not None and not is_the_dsls(frame) and has_unsigned_values()
 
 
 def _is_a_run_time_number(value: Any) -> bool:
@@ -112,7 +117,7 @@ def _note_a_vectors_cast(self: Any, dtype: Any, *args: Any, original: Original, 
     from cutlass.base_dsl.typing import BFloat16, Int8, NumericMeta
 
     value = result = original(self, dtype, *args, **kwargs)
-    if self.dtype is Int8 and dtype is BFloat16 and notes.has_unsigned_values():
+    if self.dtype is Int8 and dtype is BFloat16 and has_unsigned_values():
         value = notes.add(Note.BYTES_AS_BFLOAT, result, self).result
         _note_the_line(value)
     elif isinstance(dtype, NumericMeta) and _is_the_programs(caller()):
@@ -173,4 +178,4 @@ def _note_the_line(value: Any) -> None:
     from cutlass._mlir import ir
 
     if trace := notes.current():
-        trace.lines[hash(ir.Value(value))] = users_line()
+        trace.state(UnsignedValues).lines[hash(ir.Value(value))] = users_line()

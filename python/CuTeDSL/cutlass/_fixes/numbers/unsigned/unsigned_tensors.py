@@ -12,10 +12,12 @@ from types import CodeType
 from typing import Any
 
 from cutlass_dsl_fixed.ir import notes
-from cutlass_dsl_fixed.ir.notes import Note, is_unsigned
+from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.upstream.frames import caller, users_frame
 from cutlass_dsl_fixed.upstream.ownership import is_the_dsls
+
+from .signs import add_unsigned, has_unsigned_values, is_unsigned
 
 CHANGES_RESULTS = True
 NEEDS = ("unsigned-operators",)
@@ -24,7 +26,7 @@ UPSTREAM_REPORT = 3212
 
 def _note(view: Any, dtype: Any) -> Any:
     if is_unsigned(dtype) and notes.current() and hasattr(getattr(view, "type", None), "value_type"):
-        notes.add_unsigned(Note.UNSIGNED_MEMORY, view.value)
+        add_unsigned(Note.UNSIGNED_MEMORY, view.value)
     return view
 
 
@@ -51,7 +53,7 @@ def note_a_recast(
     ptr: Any, swizzle_: Any = None, dtype: Any = None, *args: Any, original: Original, **kwargs: Any
 ) -> Any:
     result = original(ptr, swizzle_, dtype, *args, **kwargs)
-    if dtype is None and notes.has_unsigned_values():
+    if dtype is None and has_unsigned_values():
         notes.add(Note.SAME_MEMORY, result.value, ptr.value)
     return _note(result, dtype)
 
@@ -60,7 +62,7 @@ def note_a_recast(
 def note_an_aligned_pointer(self: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
     """It is made from an integer, so the IR does not show whose memory it is."""
     result = original(self, *args, **kwargs)
-    if result is not self and notes.has_unsigned_values():
+    if result is not self and has_unsigned_values():
         notes.add(Note.SAME_MEMORY, result.value, self.value)
     return result
 
@@ -68,7 +70,7 @@ def note_an_aligned_pointer(self: Any, *args: Any, original: Original, **kwargs:
 @wraps("cutlass.cute.tensor:make_rmem_tensor_like")
 def note_a_fragments_model(src: Any, dtype: Any = None, *, original: Original, **where: Any) -> Any:
     fragment = original(src, dtype, **where)
-    if notes.has_unsigned_values() and hasattr(src, "element_type") and getattr(fragment.element_type, "signed", False):
+    if has_unsigned_values() and hasattr(src, "element_type") and getattr(fragment.element_type, "signed", False):
         frame = caller()
         # `load` copies through a fragment, and names the type that it would get anyway.
         if dtype is None or (is_the_dsls(frame) and frame.f_code.co_name == "load"):

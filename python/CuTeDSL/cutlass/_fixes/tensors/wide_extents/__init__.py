@@ -5,7 +5,7 @@ stay, and this notes each cut and product in the trace. A pass then makes an ext
 For every other use it adds a check, which refuses the call if the number does not fit.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
@@ -13,6 +13,9 @@ from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 
 from .error_code import DOES_NOT_FIT
+
+if TYPE_CHECKING:
+    from cutlass_dsl_fixed.ir.program import Program
 
 CHANGES_RESULTS = True
 
@@ -59,7 +62,7 @@ def note_a_cast_to_unsigned(a: Any, dst_elem_type: Any, *, original: Original, *
 
 
 @step(targets.FINISH_TRACE)
-def restore_or_check_each_cut(program: Any) -> None:
+def restore_or_check_each_cut(program: "Program") -> None:
     from .extents import restore_or_check
 
     restore_or_check(program)

@@ -7,11 +7,12 @@ from cutlass._mlir import ir
 
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.arithmetic import Builder, attributes_of
-from cutlass_dsl_fixed.ir.conditions import blocks_round, branch_of
 from cutlass_dsl_fixed.ir.program import (
     Operation,
     Program,
     Value,
+    blocks_round,
+    branch_of,
     constant,
     enclosing_function,
     producer,

@@ -8,13 +8,15 @@ compiles as C and as C++.
 import dataclasses
 from typing import Any
 
-from cutlass_dsl_fixed.cabi.argument_lists import Argument, lists_of, type_namer
 from cutlass_dsl_fixed.cabi.c_names import shielded_from_macros
-from cutlass_dsl_fixed.cabi.c_parameters import Tensor, TensorList
+from cutlass_dsl_fixed.cabi.c_parameters import TensorList
 from cutlass_dsl_fixed.cabi.c_text import c_parameters
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.signature.parameters import Tensor
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.errors import user_error
+
+from .argument_lists import HeaderArgument, lists_of, type_namer
 
 _WRAPPERS_OWN_NAMES = {"args", "int32_t", "module", "ret"}
 _NO_KERNEL = """
@@ -39,7 +41,7 @@ static inline int32_t {wrapper}({parameters}) {{
 
 
 @step(targets.DECLARE_ARGUMENTS)
-def declare_parameters_by_compiled_type_and_c_name(arguments: list[Argument], prefix: str) -> None:
+def declare_parameters_by_compiled_type_and_c_name(arguments: list[HeaderArgument], prefix: str) -> None:
     described = {argument: argument.described for argument in arguments if argument.described}
     parameters = c_parameters(list(described.values()), type_namer(prefix), _WRAPPERS_OWN_NAMES)
     for argument, parameter in zip(described, parameters, strict=True):

@@ -2,14 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from ..upstream.errors import user_error
-from .c_parameters import Kind, Parameter, Struct, TensorList
-from .c_text import CParameter, TypeNamer
-from .describing import UnsupportedError, describe
+from cutlass_dsl_fixed.cabi.c_parameters import Kind, Parameter, Struct, TensorList, UnsupportedError, c_kind
+from cutlass_dsl_fixed.cabi.c_text import CParameter, TypeNamer
+from cutlass_dsl_fixed.upstream.errors import user_error
 
 # C parameters, the addresses that go into the packed call, and type declarations.
 Lists = tuple[list[str], list[str], list[str]]
@@ -21,14 +20,14 @@ class Declaration(str):
     identifiers: list[str]
 
 
-class Argument:
+class HeaderArgument:
     """One argument of a compile. `lists` is the DSL's own declaration of it, unless a fix assigns another."""
 
     def __init__(self, parameter: inspect.Parameter, value: Any, generate: Callable[[Any, Any, Any], Lists]) -> None:
         self._parameter, self._value, self._generate = parameter, value, generate
         self.described: Parameter | None = None
         try:
-            kind = describe(parameter, value)
+            kind = c_kind(parameter, value)
         except UnsupportedError as error:
             try:
                 self.lists = self._upstream_lists()  # A later release may know more types.
@@ -51,15 +50,6 @@ class Argument:
         return self._generate(alone, (self._value,), {})
 
 
-def arguments_of(
-    generate: Callable[[Any, Any, Any], Lists], execution_args: Any, args: Any, kwargs: Any
-) -> list[Argument]:
-    pairs = zip(
-        execution_args.signature.parameters.values(), execution_args.get_rectified_args(args, kwargs), strict=False
-    )
-    return [Argument(parameter, value, generate) for parameter, value in pairs]
-
-
 def type_namer(prefix: str) -> TypeNamer:
     def type_name(kind: Kind, name: str) -> str:
         word = {TensorList: "TensorList", Struct: "Struct"}.get(type(kind), "Tensor")
@@ -72,11 +62,3 @@ def lists_of(parameter: CParameter) -> Lists:
     declaration = Declaration(parameter.declaration)
     declaration.identifiers = parameter.identifiers
     return [declaration], parameter.addresses(), list(parameter.types.values())
-
-
-def joined(parts: Iterable[Lists]) -> Lists:
-    whole: Lists = [], [], []
-    for part in parts:
-        for collected, more in zip(whole, part, strict=True):
-            collected += more
-    return whole

@@ -1,29 +1,16 @@
-"""The branches round an operation, and whether two of them have the same condition."""
+"""Whether two branches have the same condition."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
 from cutlass._mlir import ir
 
-from . import notes
-from .arithmetic import attributes_of
-from .program import FUNCTIONS, Value, producer
+from cutlass_dsl_fixed.ir import notes
+from cutlass_dsl_fixed.ir.arithmetic import attributes_of
+from cutlass_dsl_fixed.ir.program import Value, blocks_round, branch_of, producer
 
 _DEPTH = 8
 _POSITIONS = tuple(f"nvvm.read.ptx.sreg.{name}" for name in ("tid", "ntid", "ctaid", "nctaid", "laneid", "cluster"))
-
-
-def blocks_round(block: Any) -> Iterator[Any]:
-    """The block itself and those that hold it, up to but without the function's own."""
-    while (owner := block.owner.operation).name not in FUNCTIONS and owner.parent is not None:
-        yield block
-        block = owner.block
-
-
-def branch_of(block: Any) -> tuple[Value, bool] | None:
-    """For a side of an `if`, its condition and the value that this must have."""
-    owner = block.owner.operation
-    return (ir.Value(owner.operands[0]), block == owner.regions[0].blocks[0]) if owner.name == "scf.if" else None
 
 
 def condition_of(block: Any) -> Hashable:

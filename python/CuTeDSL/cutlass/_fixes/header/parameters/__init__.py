@@ -1,0 +1,3 @@
+"""Two fixes that declare the header's parameters by their description."""
+
+FIXES = ("header_layout", "header_syntax")
