@@ -11,11 +11,8 @@ from ..util.overrides import AttributeOverride
 
 # By their classes' names, since releases differ in which they have.
 _STREAMS = ("CUstream", "cudaStream_t", "FakeStream")
-_GRAPHS = {
-    name: f"cuda{handle}_t"
-    for handle in ("Graph", "GraphNode")
-    for name in (f"CUg{handle[1:]}", f"cuda{handle}_t", f"Fake{handle}")
-}
+_GRAPHS = dict.fromkeys(("CUgraph", "cudaGraph_t", "FakeGraph"), "cudaGraph_t")
+_GRAPHS |= dict.fromkeys(("CUgraphNode", "cudaGraphNode_t", "FakeGraphNode"), "cudaGraphNode_t")
 
 
 class UnsupportedError(Exception):
@@ -56,13 +53,6 @@ class Parameter:
     kind: Kind
 
 
-def without_sequences(kind: Kind) -> Kind:
-    """The same, with every struct accepted only as a struct."""
-    if not isinstance(kind, Struct):
-        return kind
-    return Struct(tuple(Parameter(each.name, without_sequences(each.kind)) for each in kind.fields))
-
-
 def leaves(kind: Kind) -> list[Scalar | Pointer | Tensor]:
     """The values that the object reads, in its order."""
     if isinstance(kind, Struct):
@@ -76,9 +66,7 @@ def c_kind(parameter: inspect.Parameter, value: Any) -> Kind | None:
 
     if value is None:
         return None
-    is_shape = is_cute_algebra_type(
-        parameter.annotation
-    )  # In a Shape or a Stride, Python's integers are static.
+    is_shape = is_cute_algebra_type(parameter.annotation)  # Or a Stride or the like.
     kind = _kind(_CDescriber().describe(parameter, value))
     if is_shape and isinstance(kind, Scalar):
         return Array(kind.c_type, (kind,))
@@ -137,10 +125,9 @@ class _CDescriber(Describer):
 
         classes = [each.__name__.lstrip("_") for each in type(example).__mro__]
         adapter, passes_itself = adapter_of(example, is_adapted), hasattr(example, "__get_mlir_types__")
-        if isinstance(example, typing.Tensor | typing.Pointer) and (
-            it := memory(name, example, str(example.mlir_type))
-        ):
-            return it
+        is_memory = isinstance(example, typing.Tensor | typing.Pointer)
+        if is_memory and (found := memory(name, example, str(example.mlir_type))):
+            return found
         if "SymBool" in classes:
             return number(name, "Boolean")
         if (is_adapted or passes_itself) and any(each in _STREAMS for each in classes):

@@ -1,5 +1,6 @@
 """Adding integer operations to a traced module, on scalars and vectors alike."""
 
+import functools
 from typing import Any
 
 from cutlass._mlir import ir
@@ -40,6 +41,9 @@ class Builder:
     def compare(self, predicate: str, left: Value, right: Value | int) -> Value:
         right = self.constant(right, left.type) if isinstance(right, int) else right
         return self.value("arith.cmpi", with_width(left, 1), left, right, predicate=comparison(predicate))
+
+    def all_of(self, *flags: Value) -> Value:
+        return functools.reduce(functools.partial(self.arith, "andi"), flags)
 
     def negation(self, flag: Value) -> Value:
         return self.compare("eq", flag, 0)

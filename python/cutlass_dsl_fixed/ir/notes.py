@@ -6,7 +6,7 @@ The passes take every note out again.
 
 import contextlib
 import enum
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..upstream import compilation as compilations
 
@@ -56,8 +56,7 @@ class Trace:
         """A fix's own object for this trace, which is made at the first question."""
         if kind not in self._states:
             self._states[kind] = kind()
-        state: State = self._states[kind]
-        return state
+        return cast(State, self._states[kind])
 
 
 def current() -> Trace | None:
@@ -67,20 +66,11 @@ def current() -> Trace | None:
 
 def add(kind: Note, value: Any, *related: Any) -> Any:
     """Returns the note, whose result can stand for `value` wherever `value` can be used."""
-    return _add_at(after_definition(value), kind, value, *related)
+    return add_at(after_definition(value), kind, value, *related)
 
 
-def add_before(operation: Any, kind: Note, value: Any) -> Any:
-    from cutlass._mlir import ir
-
-    return _add_at(ir.InsertionPoint(operation), kind, value)
-
-
-def add_here(kind: Note, value: Any) -> Any:
-    return _add_at(None, kind, value)
-
-
-def _add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:
+def add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:
+    """place: an insertion point, or None for the current one."""
     from cutlass._mlir import ir
 
     trace = current()

@@ -113,9 +113,7 @@ class Program:
             return None
         if user.parent.name == "scf.for":
             return self._carried_by(user.parent, index)
-        return [
-            self.argument(user.parent, index) if user.parent.name == "scf.while" else self.result(user.parent, index)
-        ]
+        return [(self.argument if user.parent.name == "scf.while" else self.result)(user.parent, index)]
 
     def _carried_by(self, loop: Operation, index: int) -> list[Value]:
         return [self.result(loop, index), self.argument(loop, index + 1)]

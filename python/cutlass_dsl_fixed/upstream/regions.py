@@ -45,11 +45,8 @@ class HelperCall:
 
     def positional_names(self) -> list[str]:
         """One for each of `args`. Those that `*args` takes are numbered."""
-        code = self.function.__code__
-        return [
-            code.co_varnames[i] if i < code.co_argcount else f"args[{i - code.co_argcount}]"
-            for i in range(len(self.args))
-        ]
+        code, count = self.function.__code__, self.function.__code__.co_argcount
+        return [code.co_varnames[i] if i < count else f"args[{i - count}]" for i in range(len(self.args))]
 
     def arguments_by_name(self) -> dict[str, Any]:
         return dict(zip(self.positional_names(), self.args, strict=True)) | self.kwargs

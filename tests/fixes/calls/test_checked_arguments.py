@@ -104,6 +104,57 @@ def test_objects_pass_between_stock_and_us_and_run_unchecked(exporter, loader):
     assert fresh(export_or_call, False, CUTE_DSL_ARCH="sm_90a", **loader).value == 1086324736
 
 
+def with_a_stored_description(path):
+    import dataclasses
+    import json
+    import pickle
+    import re
+    from typing import NamedTuple
+
+    import numpy as np
+    from cuda.bindings.driver import CUstream
+    from cutlass import Int32, cute
+    from cutlass.cute.runtime import from_dlpack, load_module, make_ptr
+
+    @dataclasses.dataclass
+    class Scale:
+        by: Int32
+
+    class Tile(NamedTuple):
+        size: int
+
+    @cute.jit
+    def f(out, source, pair, scale, tile, nothing, stream):
+        out[0, 0] = source[0] + pair[0] * scale.by + tile.size + (nothing or 0)
+
+    out, source = np.zeros((2, 2), np.int32), np.full(4, 100, np.int32)
+    tensor, pointer = from_dlpack(out, 8).mark_layout_dynamic(), make_ptr(Int32, source.ctypes.data)
+    right = [tensor, pointer, (2, 1.5), Scale(3), Tile(4), None, CUstream(0)]
+    compiled = cute.compile(f, *right)
+    description = vars(compiled.execution_args).pop("description")
+    is_plain = repr(pickle.loads(pickle.dumps(description))) == repr(description)
+    processor = compiled.export_provider.signature_processor
+    dumps, stored = processor.dumps, json.dumps(json.load(open(path))).encode()  # noqa: SIM115
+    processor.dumps = lambda signature: dumps(signature) + b"\0cutlass-dsl-fixed parameters 1\0" + stored
+    compiled.export_to_c(".", "k")
+    loaded, refused = load_module("./k.o").k, []
+    wrong = [from_dlpack(np.zeros((2, 2))), 1.5, (2.5, 1.5), Scale(2**40), Tile(5), 1, None]
+    for index, each in enumerate(wrong):
+        try:
+            loaded(*right[:index], each, *right[index + 1 :])
+        except Exception as error:
+            refused += re.findall(r"argument `(.*?)`", str(error))
+    loaded(*right)
+    return is_plain, refused, out[0, 0].item()
+
+
+def test_an_object_with_a_description_of_format_1_is_checked():
+    """A released version wrote that file, so it must not be made anew."""
+    stored = str(Path(__file__).with_name("parameters_format_1.json"))
+    refused = ["out", "source", "pair[0]", "scale.by", "tile.size", "nothing", "stream"]
+    assert fresh(with_a_stored_description, stored, CUTE_DSL_ARCH="sm_90a").value == (True, refused, 110)
+
+
 def test_a_function_from_the_direct_cache_is_checked(tmp_path):
     settings = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "direct"}
     log = tmp_path / "log"

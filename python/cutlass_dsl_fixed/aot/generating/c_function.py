@@ -32,9 +32,7 @@ class CFunction:
         return c_parameters(renamed, self._type_name, _RESERVED_NAMES | {self.name})
 
     def _type_name(self, kind: Kind, name: str) -> str:
-        if isinstance(kind, TensorList):
-            return f"{self.name}_list_{name}_t"
-        return f"{self.name}_{name}_t"
+        return f"{self.name}_list_{name}_t" if isinstance(kind, TensorList) else f"{self.name}_{name}_t"
 
     def types(self) -> list[tuple[str, str]]:
         return [each for parameter in self.parameters for each in parameter.types.items()]
@@ -56,9 +54,7 @@ class CFunction:
         """For each image, a function of the public signature."""
         for index, (_, image) in enumerate(self._built):
             parameters, addresses = self._parameters_by_image[index], []
-            passed = {
-                each.parameter.name: parameter for each, parameter in zip(self._passed[index], parameters, strict=True)
-            }
+            passed = dict(zip((each.parameter.name for each in self._passed[index]), parameters, strict=True))
             for argument in image.arguments:
                 parameter = passed.get(argument.parameter.name)
                 given = iter(parameter.addresses() if parameter else ())

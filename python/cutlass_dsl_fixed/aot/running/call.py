@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...cabi.c_parameters import Parameter, Struct, UnsupportedError, c_kind, without_sequences
+from ...cabi.c_parameters import Parameter, Struct, UnsupportedError, c_kind
 from ...signature.parameters import Scalar
 from ..errors import BuildError
 from .capturing import LibraryOptions
@@ -98,7 +98,7 @@ class Call:
             value = as_annotated(example, parameter.annotation)
             is_adapted = not is_cute_algebra_type(parameter.annotation)
             default = None if is_given else preset_of(kind, value, is_adapted=is_adapted)
-            passed, presets = without_default_fields(without_sequences(kind), written)
+            passed, presets = without_default_fields(kind, written)
             is_keyword = parameter.name in self._keywords
             arguments.append(Argument(Parameter(parameter.name, passed), is_keyword, default, tuple(presets)))
         return arguments

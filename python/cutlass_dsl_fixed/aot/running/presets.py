@@ -26,26 +26,25 @@ def preset_of(kind: Kind, value: Any, *, is_adapted: bool) -> tuple[bytes, ...] 
 
 
 def without_default_fields(kind: Kind, written: Any) -> tuple[Kind, list[bytes | None]]:
-    """Leave out the fields that hold their defaults.
+    """Leave out the fields that hold their defaults. A struct that is left is accepted only as a struct.
 
     Also returns an item for each value that the code reads: the default's bytes, or None if the caller passes it.
     """
-    values = fields_of(written)
-    if not (isinstance(kind, Struct) and values):
+    if not isinstance(kind, Struct):
         return kind, [None] * len(leaves(kind))
     annotations, defaults = _annotations_of(written), getattr(written, "_field_defaults", {})
     if dataclasses.is_dataclass(written):
         defaults = {each.name: each.default for each in dataclasses.fields(written)}
     fields, presets = [], list[bytes | None]()
     for field in kind.fields:
-        value, preset = values[field.name], None
-        if value is defaults.get(field.name):
+        value, preset = fields_of(written).get(field.name), None
+        if field.name in defaults and value is defaults[field.name]:
             example = with_typed_fields(as_annotated(value, annotations.get(field.name)))
             preset = preset_of(field.kind, example, is_adapted=not isinstance(written, tuple))
         rest, inner = (Struct(()), list(preset)) if preset else without_default_fields(field.kind, value)
         fields += [Parameter(field.name, rest)] if leaves(rest) else []
         presets += inner
-    return (Struct(tuple(fields)) if any(presets) else kind), presets
+    return Struct(tuple(fields)), presets
 
 
 def as_annotated(value: Any, annotation: Any) -> Any:

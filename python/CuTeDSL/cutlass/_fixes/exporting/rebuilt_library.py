@@ -61,7 +61,8 @@ def _unless_changed(name: Any) -> Iterator[Any]:
         return
     status, real_path = os.stat(path), os.path.realpath(path)
     now = dict.fromkeys([os.path.abspath(path), real_path], _checksum(real_path, (status.st_ino, status.st_ctime_ns)))
-    is_held_by_another = real_path not in _held and os.fsencode(f" {real_path} (deleted)\n") in _mappings()
+    as_deleted = os.fsencode(f" {real_path} (deleted)\n")
+    is_held_by_another = real_path not in _held and as_deleted in Path("/proc/self/maps").read_bytes()
     if is_held_by_another or any(_held.get(each, checksum) != checksum for each, checksum in now.items()):
         raise user_error(
             f"Cannot load {path}: it has changed, and this process holds the old one, which cannot be unloaded. "
@@ -74,7 +75,3 @@ def _unless_changed(name: Any) -> Iterator[Any]:
 @functools.cache
 def _checksum(path: str, version: object) -> int:
     return zlib.crc32(Path(path).read_bytes())
-
-
-def _mappings() -> bytes:
-    return Path("/proc/self/maps").read_bytes()

@@ -147,7 +147,7 @@ class _Packers:
     def _for_a_constant(self, part: Constant) -> Packer:
         """It passes nothing. None is how a call leaves it out."""
         if self._uses is None:
-            return lambda value, kept: [] if value is None else self._unless_a_number(value, kept)
+            return lambda it, kept: [] if it is None or comparable(it) is not None else self.by_the_dsl(it, kept)
         compiled, is_used = part.value, bool(self._uses_of(part))
 
         def pack(value: Any, kept: list[Any]) -> list[Any]:
@@ -163,9 +163,6 @@ class _Packers:
             return []
 
         return pack
-
-    def _unless_a_number(self, value: Any, kept: list[Any]) -> Any:
-        return [] if comparable(value) is not None else self.by_the_dsl(value, kept)
 
     def _for_a_group(self, part: Group) -> Packer:
         packers, fields = [self.of(each) for each in part.parts], [*part.fields]

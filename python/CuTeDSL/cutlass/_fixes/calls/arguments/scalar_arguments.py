@@ -20,7 +20,6 @@ from .scalars import fitted, number_in
 
 CHANGES_RESULTS = True
 
-_STAND_INS = {int: 0, float: 0.0, bool: False}
 _UNKNOWN = object()
 
 
@@ -34,7 +33,7 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
             return
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
-        examples = [_stand_in(each.annotation) for each in parameters]
+        examples = [each.annotation() if each.annotation in (int, float, bool) else _UNKNOWN for each in parameters]
     addresses = self._pointer_address_arg_specs
     try:
         described = [
@@ -46,10 +45,6 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
     has_scalars = any(isinstance(leaf, Scalar) for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
         pack_by_description(self, described, guard=guard_of(settle_the_conversions))
-
-
-def _stand_in(annotation: Any) -> Any:
-    return _STAND_INS.get(annotation, _UNKNOWN) if type(annotation) is type else _UNKNOWN
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL._prepare_compilation")

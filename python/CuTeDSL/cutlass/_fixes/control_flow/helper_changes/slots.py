@@ -66,9 +66,8 @@ def _walk(level: list[tuple[str, Any]], seen: set[int]) -> list[Container]:
                 deeper += [(f"{name}[{i}]", each) for i, each in enumerate(value) if _has_places(type(each))]
             elif _has_places(kind):
                 found.append(container := Container.of(name, value))
-                deeper += [
-                    (container.label(key), each) for key, each in container.items.items() if _has_places(type(each))
-                ]
+                items = container.items.items()
+                deeper += [(container.label(key), each) for key, each in items if _has_places(type(each))]
         level = deeper
     return found
 

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 from cutlass._mlir import ir
 
 from cutlass_dsl_fixed.ir import notes
+from cutlass_dsl_fixed.ir.arithmetic import attributes_of
 from cutlass_dsl_fixed.ir.dependence import effects_of
 from cutlass_dsl_fixed.ir.notes import Note, Trace
-from cutlass_dsl_fixed.ir.program import Program, blocks_round, enclosing_function, producer, uses
+from cutlass_dsl_fixed.ir.program import Program, Value, blocks_round, branch_of, enclosing_function, producer, uses
 
-from .conditions import condition_of, conditions_round
 from .copies import Watch
+
+_DEPTH = 8
+_POSITIONS = tuple(f"nvvm.read.ptx.sreg.{name}" for name in ("tid", "ntid", "ctaid", "nctaid", "laneid", "cluster"))
 
 
 class UnseenChange(NamedTuple):
@@ -65,6 +68,27 @@ def condition_of_a_change(block: Any, new: Any) -> Hashable:
         if block in blocks_round(home):
             return None
     return condition_of(block)
+
+
+def condition_of(block: Any) -> Hashable:
+    """Equal for two blocks of which both run or neither. None for any block but a side of an `if`."""
+    return (branch := branch_of(block)) and (_formula(branch[0], _DEPTH), branch[1])
+
+
+def conditions_round(block: Any) -> set[Hashable]:
+    return set(map(condition_of, blocks_round(block))) - {None}
+
+
+def _formula(value: Value, depth: int) -> Hashable:
+    """Two loads may differ, so anything but arithmetic and the thread's position equals only itself."""
+    operation = producer(value)
+    if notes.kind_of(operation):
+        return _formula(ir.Value(value.owner.operands[0]), depth)
+    if not depth or operation is None or not operation.name.startswith(("arith.", *_POSITIONS)):
+        return hash(value)
+    operands = (_formula(ir.Value(each), depth - 1) for each in operation.operands)
+    kind = operation.name, ir.OpResult(value).result_number, str(value.type)
+    return (*kind, *map(str, attributes_of(operation).values()), *operands)
 
 
 def depends_on(new: Any, old: Any) -> bool:

@@ -78,8 +78,10 @@ def _noted(kind: Note, operands: tuple[Any, ...], result: Any) -> Any:
         side.clear()
         left, joined = (getattr(each, "value", each) for each in (operands[0], result))
         if len(operands) == 2 and operands[1] is value and _is_a_run_time_scalar(left):
-            notes.add_before(start, kind, left)
-            notes.add_here(Note.JOINED, joined if _is_a_run_time_scalar(joined) else left)
+            from cutlass._mlir import ir
+
+            notes.add_at(ir.InsertionPoint(start), kind, left)
+            notes.add_at(None, Note.JOINED, joined if _is_a_run_time_scalar(joined) else left)
     return result
 
 

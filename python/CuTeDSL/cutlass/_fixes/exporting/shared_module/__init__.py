@@ -25,7 +25,7 @@ from cutlass_dsl_fixed.upstream.exports import Clone, LoaderText
 from cutlass_dsl_fixed.util.locks import ForkSafeLock
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
-from .counting import ACQUIRE, RELEASE, counting_init, counting_load_and_unload
+from .counting import ACQUIRE, LOADER, RELEASE, counting_init
 
 _shared: "weakref.WeakValueDictionary[int, _SharedLibrary]" = weakref.WeakValueDictionary()
 _loading = ForkSafeLock()
@@ -40,7 +40,7 @@ def count_users_in_the_object(clone: Clone) -> None:
 
 @step(targets.DECLARE_LOADER)
 def load_and_unload_through_the_count(loader: LoaderText) -> None:
-    loader.text = counting_load_and_unload(loader.prefix, loader.text)
+    loader.text = LOADER.format(prefix=loader.prefix, acquire=ACQUIRE, release=RELEASE, text=loader.text)
 
 
 class _SharedLibrary(list[Any]):

@@ -5,16 +5,17 @@ from cutlass_dsl_fixed.ir import host_ir
 # Request codes, passed to the object's init function where a library handle would be. No handle has these values.
 ACQUIRE, RELEASE = 0x7C07_ED51_5AA2_ED01, 0x7C07_ED51_5AA2_ED02
 
-_HELPERS = """
+# It goes round `text`, which defines the header's Load and Unload, whose two calls then go through the count.
+LOADER = """
 /* All users of the object share one library. The object counts them, and the last unloads it. */
 #ifdef __cplusplus
 extern "C" {{
 #endif
-void {init}(void **);
+void _mlir_{prefix}_cuda_init(void **);
 static inline cudaError_t {prefix}__request(uint64_t *request) {{
     cudaError_t status = cudaSuccess;
     void *args[] = {{&request, &status}};
-    {init}(args);
+    _mlir_{prefix}_cuda_init(args);
     return status;
 }}
 static inline void {prefix}__acquire(void **args) {{
@@ -35,16 +36,11 @@ static inline cudaError_t {prefix}__release(cudaLibrary_t library) {{
 #pragma push_macro("cudaLibraryUnload")
 #undef cudaLibraryUnload
 #define cudaLibraryUnload {prefix}__release
-#define {init} {prefix}__acquire
+#define _mlir_{prefix}_cuda_init {prefix}__acquire
 {text}
-#undef {init}
+#undef _mlir_{prefix}_cuda_init
 #pragma pop_macro("cudaLibraryUnload")
 """
-
-
-def counting_load_and_unload(prefix: str, text: str) -> str:
-    """`text` defines the header's Load and Unload, whose two calls then go through the count."""
-    return _HELPERS.format(prefix=prefix, init=f"_mlir_{prefix}_cuda_init", acquire=ACQUIRE, release=RELEASE, text=text)
 
 
 def counting_init(name: str) -> str:

@@ -30,23 +30,19 @@ class HeaderArgument:
             kind = c_kind(parameter, value)
         except UnsupportedError as error:
             try:
-                self.lists = self._upstream_lists()  # A later release may know more types.
+                _ = self.lists  # A later release may know more types.
             except Exception:
                 raise user_error(str(error)) from None
+            return
+        if kind:
+            self.described = Parameter(parameter.name, kind)
         else:
-            if kind:
-                self.described = Parameter(parameter.name, kind)
-            else:
-                self.lists = [], [], []
+            self.lists = [], [], []
 
     @functools.cached_property
     def lists(self) -> Lists:
-        return self._upstream_lists()
-
-    def _upstream_lists(self) -> Lists:
-        alone = SimpleNamespace(
-            signature=inspect.Signature([self._parameter]), get_rectified_args=lambda *_: [self._value]
-        )
+        signature = inspect.Signature([self._parameter])
+        alone = SimpleNamespace(signature=signature, get_rectified_args=lambda *_: [self._value])
         return self._generate(alone, (self._value,), {})
 
 

@@ -33,9 +33,8 @@ def note_a_sum_of_booleans(self: Any, other: Any, *, original: Original, **where
         return result
     if Note.BOOLEAN_SUM not in trace.kinds:
         # A launch passes through these too, so they are wrapped only while a trace needs it.
-        trace.at_end.enter_context(
-            applied(_end_the_sum_in_a_constructor, _end_the_sum_in_a_cast, _end_the_sum_in_a_store)
-        )
+        ends = applied(_end_the_sum_in_a_constructor, _end_the_sum_in_a_cast, _end_the_sum_in_a_store)
+        trace.at_end.enter_context(ends)
     notes.add(Note.BOOLEAN_SUM, _value_of(result), test.operands[0])
     return result
 

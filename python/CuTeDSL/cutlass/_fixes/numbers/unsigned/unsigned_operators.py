@@ -68,16 +68,13 @@ def heed_the_annotations(call: HelperCall) -> None:
 
 
 def _as_annotated(number: Any, annotation: Any) -> Any:
-    if annotation is None or not (_is_a_run_time_number(value := _value_of_a_signed_scalar(number))):
+    is_signed = getattr(type(number), "signed", None) is True
+    if annotation is None or not (is_signed and _is_a_run_time_number(value := number.value)):
         return number
     [(_, dtype)] = leaves(number, annotation)
     if getattr(dtype, "is_abstract", True) is not False or dtype.width != number.dtype.width:
         return number
     return number if (cast := _cast(value, dtype)) is value else type(number)(cast)
-
-
-def _value_of_a_signed_scalar(number: Any) -> Any:
-    return number.value if getattr(type(number), "signed", None) is True else None
 
 
 def _is_the_programs(frame: FrameType | None) -> bool:

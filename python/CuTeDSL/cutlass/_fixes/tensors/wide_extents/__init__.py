@@ -12,12 +12,13 @@ from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 
-from .error_code import DOES_NOT_FIT
-
 if TYPE_CHECKING:
     from cutlass_dsl_fixed.ir.program import Program
 
 CHANGES_RESULTS = True
+
+# The status that a checked host function returns. CUDA's own end at 10000, and stored objects hold this one.
+DOES_NOT_FIT = 20032
 
 
 @wraps("cutlass.cute.core:_unpack_x_tuple")
@@ -28,7 +29,10 @@ def note_each_cut(t: Any, *, original: Original, **where: Any) -> Any:
         for each in filter(_is_a_cut, numbers):
             notes.add(Note.CUT, each)
         if getattr(getattr(t, "owner", None), "name", "") in ("cute.size", "cute.tuple.product"):
-            _note_a_product(t)
+            from .products import can_wrap
+
+            if can_wrap(t):
+                notes.add(Note.PRODUCT, t)
     return unpacked
 
 
@@ -38,13 +42,6 @@ def _run_time_numbers_in(item: Any) -> list[Any]:
     if type(item).__name__ == "ScaledBasis":
         return _run_time_numbers_in(item.value)
     return [] if item is None or type(item) is int else [getattr(item, "value", item)]
-
-
-def _note_a_product(product: Any) -> None:
-    from .products import can_wrap
-
-    if can_wrap(product):
-        notes.add(Note.PRODUCT, product)
 
 
 def _is_a_cut(value: Any) -> bool:
@@ -65,7 +62,7 @@ def note_a_cast_to_unsigned(a: Any, dst_elem_type: Any, *, original: Original, *
 def restore_or_check_each_cut(program: "Program") -> None:
     from .extents import restore_or_check
 
-    restore_or_check(program)
+    restore_or_check(program, DOES_NOT_FIT)
 
 
 @wraps("cutlass.base_dsl.common:DSLCudaRuntimeError.__init__")

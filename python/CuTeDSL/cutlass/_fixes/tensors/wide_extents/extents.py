@@ -8,12 +8,11 @@ from cutlass_dsl_fixed.ir.dependence import effects_of
 from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.ir.program import Program, Value, integer_width, uses
 
-from . import host_checks
-from .error_code import DOES_NOT_FIT
+from .host_checks import Condition, HostChecks
 from .products import in_64_bits
 
 
-def restore_or_check(program: Program) -> None:
+def restore_or_check(program: Program, status: int) -> None:
     checks = []
     with contextlib.ExitStack() as true_products:
         for cut in dict.fromkeys(program.noted(Note.CUT)):
@@ -25,11 +24,11 @@ def restore_or_check(program: Program) -> None:
                 whole = true_products.enter_context(in_64_bits(program, product))
                 restored = sum(_restore_widenings(program, each, whole) for each in _scalars_of(program, product))
                 checks.append((effects_of(program, product) if restored else effects, whole))
-        # The checks come last: `Guards` remembers values, and restoring a widening erases one.
-        guard = host_checks.Guards(program)
+        # The checks come last: `HostChecks` remembers values, and restoring a widening erases one.
+        guard = HostChecks(program)
         for effects, whole in checks:
             for users, largest in zip(effects, (2**31 - 1, 2**32 - 1), strict=True):
-                guard.refuse([whole], users, _is_outside(whole, largest), DOES_NOT_FIT)
+                guard.refuse([whole], users, _is_outside(whole, largest), status)
 
 
 def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
@@ -41,7 +40,7 @@ def _scalars_of(program: Program, number: Value) -> Iterator[Value]:
             yield from _scalars_of(program, program.result(user))
 
 
-def _is_outside(whole: Value, largest: int) -> host_checks.Condition:
+def _is_outside(whole: Value, largest: int) -> Condition:
     def condition(build: Builder, available: Callable[[Value], Value]) -> Value:
         value = available(whole)
         return build.arith("ori", build.compare("slt", value, -(2**31)), build.compare("sgt", value, largest))

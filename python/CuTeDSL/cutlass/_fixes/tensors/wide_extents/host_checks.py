@@ -119,7 +119,7 @@ class _Copier:
         return bool(notes.kind_of(operation)) or (dialect == "cute" and not ("load" in name or "alloc" in name))
 
 
-class Guards:
+class HostChecks:
     """Those of one program, which share what they compute. No operation may be erased meanwhile."""
 
     def __init__(self, program: Program) -> None:
@@ -156,13 +156,9 @@ class Guards:
                 continue
             builder = copier.builder
             reached = _any_reached(copier, [_branches_round(user) for user in group])
-            required = [
-                *([] if reached is None else [reached]),
-                *(_taken(copier, host_branches) if copier is start else ()),
-            ]
-            is_refused = condition(builder, copier.copy)
-            for flag in required:
-                is_refused = builder.arith("andi", is_refused, flag)
+            required = [] if reached is None else [reached]
+            required += _taken(copier, host_branches) if copier is start else []
+            is_refused = builder.all_of(condition(builder, copier.copy), *required)
             integer = ir.IntegerType.get_signless(32)
             code = builder.arith("select", is_refused, builder.constant(status, integer), builder.constant(0, integer))
             builder.operation("cuda.return_if_error", [], code)
@@ -193,8 +189,6 @@ def _any_reached(copier: _Copier, paths: list[list[tuple[Value, bool]]]) -> Valu
         flags = _taken(copier, list(path))
         if not flags:
             return None
-        flag = flags[0]
-        for each in flags[1:]:
-            flag = copier.builder.arith("andi", flag, each)
+        flag = copier.builder.all_of(*flags)
         reached = flag if reached is None else copier.builder.arith("ori", reached, flag)
     return reached

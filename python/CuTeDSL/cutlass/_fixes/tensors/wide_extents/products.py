@@ -13,6 +13,7 @@ from cutlass._mlir import ir
 
 from cutlass_dsl_fixed.ir.arithmetic import attributes_of
 from cutlass_dsl_fixed.ir.program import Operation, Program, Value, following, operand_types, place_a_bookmark
+from cutlass_dsl_fixed.signature.arguments import leaves
 
 _RUN_TIME = -1
 
@@ -24,7 +25,8 @@ def can_wrap(product: Value) -> bool:
     # The last layout in the type is the one that has the shape, as in `!cute.memref<f32, gmem, "(?,8):(8,1)">`.
     quoted = re.findall(r'"(.*?)"', str(operand_types(product.owner)[0]))[-1]
     shape = re.sub(r"\?(\{.*?\})?", str(_RUN_TIME), quoted.rpartition(" o ")[2].partition(":")[0])
-    factors = list(_flat(_in_mode(ast.literal_eval(shape.replace(")", ",)").replace("(,)", "()")), product.owner)))
+    nested = _in_mode(ast.literal_eval(shape.replace(")", ",)").replace("(,)", "()")), product.owner)
+    factors = [each for each, _ in leaves(nested)]
     return factors.count(_RUN_TIME) > 1 or abs(math.prod(factors)) > 1
 
 
@@ -53,11 +55,3 @@ def _in_mode(shape: Any, operation: Operation) -> Any:
     for index in attributes_of(operation).get("mode", ()):
         shape = shape[index] if isinstance(shape, tuple) else shape
     return shape
-
-
-def _flat(shape: Any) -> Iterator[int]:
-    if isinstance(shape, tuple):
-        for each in shape:
-            yield from _flat(each)
-    else:
-        yield shape
