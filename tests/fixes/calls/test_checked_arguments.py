@@ -106,9 +106,9 @@ def test_objects_pass_between_stock_and_us_and_run_unchecked(exporter, loader):
 
 def with_a_stored_description(path):
     import dataclasses
-    import json
     import pickle
     import re
+    from pathlib import Path
     from typing import NamedTuple
 
     import numpy as np
@@ -125,18 +125,19 @@ def with_a_stored_description(path):
 
     @cute.jit
     def f(out, source, pair, scale, tile, nothing, stream):
-        out[0, 0] = source[0] + pair[0] * scale.by + tile.size + (nothing or 0)
+        out[0, 0] = source[0] + pair[0] * scale.by + tile.size + int(nothing is not None)
 
     out, source = np.zeros((2, 2), np.int32), np.full(4, 100, np.int32)
     tensor, pointer = from_dlpack(out, 8).mark_layout_dynamic(), make_ptr(Int32, source.ctypes.data)
     right = [tensor, pointer, (2, 1.5), Scale(3), Tile(4), None, CUstream(0)]
     compiled = cute.compile(f, *right)
+    right[3] = Scale(3)  # The trace has left its own value in the example.
     description = vars(compiled.execution_args).pop("description")
     is_plain = repr(pickle.loads(pickle.dumps(description))) == repr(description)
     processor = compiled.export_provider.signature_processor
-    dumps, stored = processor.dumps, json.dumps(json.load(open(path))).encode()  # noqa: SIM115
+    dumps, stored = processor.dumps, Path(path).read_bytes()
     processor.dumps = lambda signature: dumps(signature) + b"\0cutlass-dsl-fixed parameters 1\0" + stored
-    compiled.export_to_c(".", "k")
+    Path("k.o").write_bytes(compiled.dump_to_object("k"))
     loaded, refused = load_module("./k.o").k, []
     wrong = [from_dlpack(np.zeros((2, 2))), 1.5, (2.5, 1.5), Scale(2**40), Tile(5), 1, None]
     for index, each in enumerate(wrong):
