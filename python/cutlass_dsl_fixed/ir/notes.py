@@ -6,8 +6,7 @@ The passes take every note out again.
 
 import contextlib
 import enum
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..upstream import compilation as compilations
 
@@ -50,19 +49,14 @@ class Trace:
 
     def __init__(self) -> None:
         self.kinds: set[Note] = set()
-        self.lines: dict[int, tuple[str, int]] = {}  # The user's file and line, by the hash of the value made there.
-        self.right_side: tuple[Any, Any] | None = None  # Of an `and` or `or`: its value and its first operation.
         self.at_end = contextlib.ExitStack()
-        self.has_unsigned_values = False
-        self.on_first_unsigned_value: Callable[[], None] = lambda: None
         self._states: dict[type, Any] = {}
 
     def state(self, kind: type[State]) -> State:
         """A fix's own object for this trace, which is made at the first question."""
         if kind not in self._states:
             self._states[kind] = kind()
-        state: State = self._states[kind]
-        return state
+        return cast(State, self._states[kind])
 
 
 def current() -> Trace | None:
@@ -72,20 +66,11 @@ def current() -> Trace | None:
 
 def add(kind: Note, value: Any, *related: Any) -> Any:
     """Returns the note, whose result can stand for `value` wherever `value` can be used."""
-    return _add_at(after_definition(value), kind, value, *related)
+    return add_at(after_definition(value), kind, value, *related)
 
 
-def add_before(operation: Any, kind: Note, value: Any) -> Any:
-    from cutlass._mlir import ir
-
-    return _add_at(ir.InsertionPoint(operation), kind, value)
-
-
-def add_here(kind: Note, value: Any) -> Any:
-    return _add_at(None, kind, value)
-
-
-def _add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:
+def add_at(place: Any, kind: Note, value: Any, *related: Any) -> Any:
+    """place: an insertion point, or None for the current one."""
     from cutlass._mlir import ir
 
     trace = current()
@@ -119,21 +104,3 @@ def through(kind: Note, value: Any, *related: Any) -> Any:
     result = add(kind, value, *related).result
     result.signed = getattr(value, "signed", None)
     return result
-
-
-def add_unsigned(kind: Note, value: Any) -> Any:
-    """As `add`, for a value from which the knowledge of a sign starts."""
-    trace = current()
-    assert trace is not None
-    if not trace.has_unsigned_values:
-        trace.has_unsigned_values = True
-        trace.on_first_unsigned_value()
-    return add(kind, value)
-
-
-def has_unsigned_values() -> bool:
-    return bool((trace := current()) and trace.has_unsigned_values)
-
-
-def is_unsigned(dtype: Any) -> bool:
-    return getattr(dtype, "signed", True) is False

@@ -1,8 +1,6 @@
 """A function that was compiled with `1.0` and is called with `2` reads the integer's bits as a float.
 
-A scalar argument is converted to the type that was compiled, or refused by name.
-
-The DSL passes each by the type that it has in the call, so the bits of an integer may be read as a float.
+The DSL passes a scalar by the type that it has in the call. This converts it to the compiled one, or refuses it.
 """
 
 import inspect
@@ -11,17 +9,17 @@ from typing import Any
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.overlay.wrapping import guard_of
 from cutlass_dsl_fixed.signature.arguments import parts_of
+from cutlass_dsl_fixed.signature.describing import Describer
+from cutlass_dsl_fixed.signature.parameters import Described, Group, Scalar, leaves_of
 from cutlass_dsl_fixed.upstream import compilation as compilations
 from cutlass_dsl_fixed.upstream.errors import user_error
 
-from .description import Described, describe, leaves_of
 from .mismatch import MismatchError
 from .packing import pack_by_description
 from .scalars import fitted, number_in
 
 CHANGES_RESULTS = True
 
-_STAND_INS = {int: 0, float: 0.0, bool: False}
 _UNKNOWN = object()
 
 
@@ -35,22 +33,18 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
             return
         examples = self.get_rectified_args(args, kwargs) if kwargs else args
     else:  # A loaded module has its signature only.
-        examples = [_stand_in(each.annotation) for each in parameters]
+        examples = [each.annotation() if each.annotation in (int, float, bool) else _UNKNOWN for each in parameters]
     addresses = self._pointer_address_arg_specs
     try:
         described = [
-            describe(parameter, example if is_an_address is None else _UNKNOWN)
+            Describer().describe(parameter, example if is_an_address is None else _UNKNOWN)
             for parameter, example, is_an_address in zip(parameters, examples, addresses, strict=False)
         ]
     except Exception:  # Examples that we cannot inspect leave the calls as on stock.
         return
-    has_scalars = any(leaf["kind"] == "scalar" for each in described for leaf in leaves_of(each))
+    has_scalars = any(isinstance(leaf, Scalar) for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
         pack_by_description(self, described, guard=guard_of(settle_the_conversions))
-
-
-def _stand_in(annotation: Any) -> Any:
-    return _STAND_INS.get(annotation, _UNKNOWN) if type(annotation) is type else _UNKNOWN
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL._prepare_compilation")
@@ -68,7 +62,7 @@ def refuse_what_a_direct_call_would_lose(
 
         if not (is_argument_constexpr(value, parameter.annotation, name, index, funcBody) or _is_a_pointer(parameter)):
             try:
-                _check_the_numbers(describe(parameter, value), value)
+                _check_the_numbers(Describer().describe(parameter, value), value)
             except MismatchError as error:
                 raise user_error(str(error)) from None
             except Exception:  # The DSL judges an argument that we cannot inspect.
@@ -86,10 +80,10 @@ def _plainly_fits(value: Any, annotation: Any) -> bool:
 
 
 def _check_the_numbers(part: Described, value: Any) -> None:
-    if part["kind"] == "group":
-        for each, item in zip(part["parts"], parts_of(value) or (), strict=True):
+    if isinstance(part, Group):
+        for each, item in zip(part.parts, parts_of(value) or (), strict=True):
             _check_the_numbers(each, item.value)
-    elif part["kind"] == "scalar" and (number := number_in(value)) is not None:
+    elif isinstance(part, Scalar) and (number := number_in(value)) is not None:
         fitted(part, number)
 
 
