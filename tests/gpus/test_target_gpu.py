@@ -285,7 +285,7 @@ def test_a_library_that_fakes_the_attributes_still_decides():
         ('{"format": 1, "arch": "sm_90", "facts": {"MULTIPROCESSOR_COUNT": 0}}', "no GPU has"),
         ('{"format": 1, "arch": "sm_90", "facts": {"MULTIPROCESSOR_COUNT": 1000000}}', "no GPU has"),
         ('{"format": 1, "arch": "sm_90", "facts": {"MAX_ACTIVE_CLUSTERS_OF_2": -1}}', "no GPU has"),
-        pytest.param("[" * 100_000, "nested more than 8 deep", id="deep"),
+        pytest.param("[" * 100_000, "is damaged", id="deep"),
         pytest.param(" " * 300_000, "over 256 KiB", id="large"),
         ('{"format": 1, "arch": "sm_90", "facts": {}}', "two files for sm_90"),
     ],

@@ -1,10 +1,9 @@
 """The facts of one GPU as `cutlass-dsl-fixed gpu` writes them, and the files that hold them."""
 
-import itertools
 import os
 import re
 import stat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..util.typed_text import paths_in, setting
 from .arch_names import capability
@@ -14,8 +13,7 @@ COMMAND = "cutlass-dsl-fixed gpu"
 FORMAT = 1
 CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
 CLUSTER_SIZES = range(1, 33)
-# A real file has about 8 KiB and two levels.
-MOST_BYTES, MOST_LEVELS = 256 * 1024, 8
+MOST_BYTES = 256 * 1024  # A real file has about 8 KiB.
 MOST_MULTIPROCESSORS = 4096
 _C_INT = range(-(2**31), 2**31)  # What the driver answers with.
 _NEVER_ZERO = re.compile(
@@ -42,9 +40,7 @@ class Record(NamedTuple):
     def from_json(cls, text: bytes) -> "Record":
         import json
 
-        if _depth_of(text) > MOST_LEVELS:  # Python's parser recurses.
-            raise ValueError(f"it is nested more than {MOST_LEVELS} deep")
-        fields: Any = json.loads(text)
+        fields = json.loads(text)
         if not isinstance(fields, dict) or "format" not in fields:
             raise ValueError("it holds no record of a GPU")
         if fields["format"] != FORMAT:
@@ -55,11 +51,6 @@ class Record(NamedTuple):
         if not isinstance(facts, dict) or any(type(value) is not int for value in facts.values()):
             raise ValueError("its facts are not all whole numbers")
         return cls(str(fields.get("name", "")), arch, facts)
-
-
-def _depth_of(text: bytes) -> int:
-    brackets = re.findall(rb"[][{}]", re.sub(rb'(?s)"(?:[^"\\]|\\.)*"?', b"", text))
-    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
 
 
 def _possible_values(name: str) -> range:
@@ -102,6 +93,6 @@ def _read(path: str) -> Record:
         fault = "is missing"
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         fault = f"is damaged or not ours ({error})"
     raise UnknownGpuError(f"{VARIABLE} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")
