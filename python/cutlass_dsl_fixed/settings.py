@@ -6,11 +6,22 @@ A value is read anew at each question. Blanks, quotes and carriage returns round
 import os
 import re
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from types import GenericAlias
 
 from .util.typed_text import paths_in, unquoted
 
-Value = TypeVar("Value")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Generic, TypeVar
+
+    Value = TypeVar("Value")
+else:  # Build systems call `config` again and again, and importing `typing` would slow it down.
+    Value = object
+
+    class Generic:
+        __class_getitem__ = classmethod(GenericAlias)
+
+
 VARIABLES: list["Variable[Any]"] = []
 
 

@@ -11,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cutlass_dsl_fixed.gpus import arch_table, gpu_records
-from cutlass_dsl_fixed.gpus.gpu_records import VARIABLE, Record, UnknownGpuError
+from cutlass_dsl_fixed.gpus.gpu_records import Record, UnknownGpuError
 from harness import STOCK, cli, fresh, sh
 from played_gpus import write_record
 from specs import build, built_values, write_spec
 
+VARIABLE = "CUTLASS_DSL_FIXED_GPU"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 

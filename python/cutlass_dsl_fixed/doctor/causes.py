@@ -3,8 +3,7 @@
 import json
 from urllib.parse import unquote
 
-from _cutlass_dsl_fixed_startup import is_switched_off
-
+from ..settings import ARCH, ENABLED
 from ..util.disk_errors import is_about_a_full_disk
 from ..wheels import installer, tvm_ffi_release
 from ..wheels.damage import Damage, Wheels, damage_to, repair
@@ -14,7 +13,7 @@ from .trial import LINKS
 
 
 def cause_of(step: str, outcome: str, wheels: Wheels, packages: dict[str, Distribution]) -> str:
-    if "CUTE_DSL_ARCH=" in outcome:
+    if f"{ARCH}=" in outcome:
         return ""  # That error already says what to do.
     if is_about_a_full_disk(outcome):
         return "Make room in the temporary folder, or name another in TMPDIR."
@@ -29,8 +28,8 @@ def cause_of(step: str, outcome: str, wheels: Wheels, packages: dict[str, Distri
         return f"The files of {names} cannot be checked, as the RECORD is missing. Run: {repair(unchecked)}"
     if outcome.startswith("EOFError") or "bad marshal data" in outcome:
         return f"A .pyc file is damaged. Run: {installer.reinstall([each.pin for each in wheels.by_name.values()])}"
-    if is_switched_off():
-        return "Unset CUTLASS_DSL_FIXED, which turns the fixes off."
+    if not ENABLED.get():
+        return f"Unset {ENABLED}, which turns the fixes off."
     if step in LINKS:
         return "Name a working C compiler in CC."
     return "No file is damaged, so a reinstall will not help. Try without the settings above, and in an empty folder."

@@ -8,20 +8,21 @@ import sys
 from importlib.machinery import PathFinder
 from typing import Any
 
-from _cutlass_dsl_fixed_startup import is_installed, is_switched_off
+from _cutlass_dsl_fixed_startup import is_installed
 
 from .. import __version__, cache
 from ..cache.status import status
 from ..gpus.gpu_records import UnknownGpuError, read_named_files
 from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
+from ..settings import ENABLED, LIBS
 from ..wheels import installer, tvm_ffi_release
 from ..wheels.damage import Wheels
 from ..wheels.distributions import Distribution, installed
 from ..wheels.flavour_choice import choose, driver_version
 from ..wheels.installation import Installation, InstallationError, refuse_a_namesake
 from ..wheels.releases import is_known
-from ..wheels.resolver import VARIABLE, Resolution
+from ..wheels.resolver import Resolution
 from .causes import cause_of, remedy_for_a_lost_hook
 from .trial import OK, SKIPPED
 from .trial_process import TrialProcess
@@ -143,7 +144,7 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
         report["problems"].append(str(error))
     # With no flavour chosen the entries still get verdicts, as the newest one would give them.
     judged_for = flavour or max(installation.compilers(), default=None)
-    resolution = Resolution(os.environ.get(VARIABLE, ""), installation, judged_for)
+    resolution = Resolution(LIBS.get(), installation, judged_for)
     for entry in resolution.entries:
         use = "used as the runtime" if entry.is_runtime else "loaded"
         report["libs"].append({"path": entry.path, "verdict": f"skipped: {entry.refusal}" if entry.refusal else use})
@@ -163,7 +164,7 @@ def _examine_fixes(
     report["fixes"] = {name: state.value for name, state in plan.states.items()}
     report["turned_off"] = plan.reasons
     report["problems"] += plan.warnings
-    if not is_installed() and not is_switched_off():
+    if not is_installed() and ENABLED.get():
         remedy = remedy_for_a_lost_hook(packages.get("cutlass-dsl-fixed"))
         report["problems"].append(f"the fixes are off, because cutlass_dsl_fixed.pth did not run. {remedy}")
 

@@ -5,10 +5,9 @@ import re
 import stat
 from typing import NamedTuple
 
-from ..util.typed_text import paths_in, setting
+from ..settings import GPU
 from .arch_names import capability
 
-VARIABLE = "CUTLASS_DSL_FIXED_GPU"
 COMMAND = "cutlass-dsl-fixed gpu"
 FORMAT = 1
 CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
@@ -62,7 +61,7 @@ def _possible_values(name: str) -> range:
 
 
 def named_files() -> list[str]:
-    return paths_in(setting(VARIABLE))
+    return GPU.get()
 
 
 def read_named_files() -> dict[str, Record]:
@@ -72,7 +71,7 @@ def read_named_files() -> dict[str, Record]:
         record = _read(path)
         first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
         if first != record:
-            raise UnknownGpuError(f"{VARIABLE} names two files for {record.arch}: {first_path} and {path}. Keep one.")
+            raise UnknownGpuError(f"{GPU} names two files for {record.arch}: {first_path} and {path}. Keep one.")
     return dict(by_capability.values())
 
 
@@ -95,4 +94,4 @@ def _read(path: str) -> Record:
         fault = f"cannot be read ({error.strerror})"
     except (ValueError, RecursionError) as error:
         fault = f"is damaged or not ours ({error})"
-    raise UnknownGpuError(f"{VARIABLE} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")
+    raise UnknownGpuError(f"{GPU} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")

@@ -6,8 +6,9 @@ import os
 import sys
 from typing import Any
 
+from ..settings import ARCH, GPU
 from .arch_names import capability, runs_on
-from .gpu_records import CLUSTER_SIZES, CLUSTERS, VARIABLE, Record, UnknownGpuError
+from .gpu_records import CLUSTER_SIZES, CLUSTERS, Record, UnknownGpuError
 
 _PREFIX = "CU_DEVICE_ATTRIBUTE_"
 _NOT_INITIALISED = 3
@@ -80,7 +81,7 @@ def _ask_a_child(arch: str | None, device: int, with_clusters: bool, _visible_de
     import subprocess
 
     # The DSL compiles a kernel to count clusters, which the program's settings must not steer.
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(("CUTE_DSL_", VARIABLE))}
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(("CUTE_DSL_", GPU.name))}
     variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
     code = f"from {__spec__.name} import _tell; _tell({arch!r}, {int(device)}, {with_clusters})"
     child = subprocess.run([sys.executable, "-c", code], env=variables, stdin=subprocess.DEVNULL, capture_output=True)
@@ -110,7 +111,7 @@ def _count_clusters(device: int) -> dict[str, int]:
     status, context = _driver().cuDevicePrimaryCtxRetain(device)
     if int(status) or int(_driver().cuCtxSetCurrent(context)[0]):
         return {}
-    os.environ["CUTE_DSL_ARCH"] = arch_of(device) + ("a" if capability(arch_of(device)) >= (9, 0) else "")
+    os.environ[ARCH.name] = arch_of(device) + ("a" if capability(arch_of(device)) >= (9, 0) else "")
     from cutlass.utils import HardwareInfo
 
     hardware, counts = HardwareInfo(device), {}

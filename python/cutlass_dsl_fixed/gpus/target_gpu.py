@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Callable
 
+from ..settings import GPU
 from ..upstream.compilation import arch_being_compiled, note_read
 from . import arch_names, gpu_records, local_gpu
 from .arch_table import attributes_of
-from .gpu_records import CLUSTERS, COMMAND, VARIABLE, Record, UnknownGpuError
+from .gpu_records import CLUSTERS, COMMAND, Record, UnknownGpuError
 
 Measure = Callable[[], int]
 
@@ -57,7 +58,7 @@ def _look_up(name: str, arch: str | None, device: int, measure: Measure | None) 
         raise UnknownGpuError(f"{path} has no {name}, so that GPU or its driver gave none to `{COMMAND}`.")
     if records:
         raise UnknownGpuError(
-            f"{VARIABLE} names no file for {arch}, only {_listed(records)}. {_remedy(arch)} Or set CUTE_DSL_ARCH."
+            f"{GPU} names no file for {arch}, only {_listed(records)}. {_remedy(arch)} Or set CUTE_DSL_ARCH."
         )
     return _ask_this_machine(name, arch, device, measure)
 
@@ -85,7 +86,7 @@ def _arch_if_none_is_stated(records: dict[str, Record], device: int) -> str:
         return local_gpu.arch_of(device)
     here = local_gpu.record_in_a_child(None, device, with_clusters=False)
     if not here and len(records) > 1:
-        raise UnknownGpuError(f"{VARIABLE} names {_listed(records)}. Set CUTE_DSL_ARCH to choose one.")
+        raise UnknownGpuError(f"{GPU} names {_listed(records)}. Set CUTE_DSL_ARCH to choose one.")
     return (here or next(iter(records.values()))).arch
 
 
@@ -123,7 +124,7 @@ def _no_gpu_error(arch: str | None) -> UnknownGpuError:
 
 def _remedy(arch: str | None) -> str:
     gpu = f"an {arch} GPU" if arch else "the GPU"
-    return f"Run `{COMMAND} > gpu.json` on a machine with {gpu}, and add that file to {VARIABLE}."
+    return f"Run `{COMMAND} > gpu.json` on a machine with {gpu}, and add that file to {GPU}."
 
 
 def _listed(records: dict[str, Record]) -> str:

@@ -1,16 +1,11 @@
 """Which fixes apply to one copy of the DSL. All is settled before anything is wrapped, so that none applies by half."""
 
 import enum
-import re
 
-from _cutlass_dsl_fixed_startup import is_switched_off
-
-from ..util.typed_text import setting
+from ..settings import DISABLE, ENABLED
 from ..wheels.installation import Installation
 from ..wheels.releases import is_known, known_as
 from .catalogue import Fix, fixes, joining_wrappers
-
-DISABLE = "CUTLASS_DSL_FIXED_DISABLE"
 
 
 class State(enum.Enum):
@@ -27,7 +22,7 @@ class Plan:
         self.joining_wrappers = joining_wrappers()  # Those that fit this release.
         self.reasons: dict[str, str] = {}  # Why single fixes are off.
         self.warnings: list[str] = []
-        if not is_hooked or is_switched_off():
+        if not is_hooked or not ENABLED.get():
             self.states = {name: State.OFF if state is State.ON else state for name, state in self.states.items()}
         elif known_as(installation.release):
             self._drop_the_disabled()
@@ -68,8 +63,7 @@ class Plan:
                     self._drop(fix.name, f"it needs '{name}'")
 
     def _drop_the_disabled(self) -> None:
-        words = re.findall(r"""[^\s,;:"']+""", setting(DISABLE))
-        names = {word: word.lower().replace("_", "-") for word in words}
+        names = {word: word.lower().replace("_", "-") for word in DISABLE.get()}
         for name in filter(self.states.__contains__, names.values()):
             self._drop(name, f"{DISABLE} names it")
         if unknown := [word for word, name in names.items() if name not in self.states]:

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .plan import DISABLE
+from ..settings import DISABLE
 
 _LOOK_UPS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 

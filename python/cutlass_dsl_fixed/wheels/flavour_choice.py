@@ -1,13 +1,10 @@
 """Choosing the CUDA flavour, 12 or 13, of the native compiler and its runtime."""
 
-import os
 import re
 from collections import namedtuple
 
-from ..util.typed_text import setting
+from ..settings import CUDA
 from .installation import Installation, InstallationError
-
-VARIABLE = "CUTLASS_DSL_FIXED_CUDA"
 
 Choice = namedtuple("Choice", "flavour compiler reason warnings")
 
@@ -32,8 +29,8 @@ def choose(installation: Installation) -> Choice:
     if asked := _asked_for():
         if asked not in usable:
             cause = stale.get(asked) or f"the cu{asked} flavour is not installed. {_remedy(installation, asked)}"
-            raise InstallationError(f"{VARIABLE} asks for CUDA {asked}, but {cause}")
-        return Choice(asked, compilers[asked], f"{VARIABLE} asks for it", [])
+            raise InstallationError(f"{CUDA} asks for CUDA {asked}, but {cause}")
+        return Choice(asked, compilers[asked], f"{CUDA} asks for it", [])
     if not usable:
         missing = f"no CUDA flavour is installed for this Python. Run: {installation.reinstall_command(None)}"
         raise InstallationError(f"CuTe DSL {installation.release}: {' '.join(stale.values()) or missing}")
@@ -46,7 +43,7 @@ def choose(installation: Installation) -> Choice:
             repair = f" For CUDA 12, run: {installation.reinstall_command(12)}" if usable[0] > 12 else ""
             raise InstallationError(
                 f"the driver supports {supported}, and the oldest usable flavour is cu{usable[0]}. Update the "
-                f"driver, or set {VARIABLE}={usable[0]} to build for another machine.{repair}"
+                f"driver, or set {CUDA}={usable[0]} to build for another machine.{repair}"
             )
         usable = [flavour for flavour in usable if flavour <= driver // 1000]
     warnings = [f"using cu{usable[-1]}; {cause}" for cause in stale.values()]
@@ -54,12 +51,12 @@ def choose(installation: Installation) -> Choice:
 
 
 def _asked_for() -> int | None:
-    text = setting(VARIABLE)
+    text = CUDA.get()
     if not text:
         return None
     found = re.fullmatch(r"(?:cu|cuda)?[ -]?(1[23])(?:\.[\dx]+)*", text.lower())
     if not found:
-        raise InstallationError(f"{VARIABLE}={os.environ[VARIABLE]!r} names no flavour. Use 12 or 13, or unset it.")
+        raise InstallationError(f"{CUDA}={text!r} names no flavour. Use 12 or 13, or unset it.")
     return int(found[1])
 
 

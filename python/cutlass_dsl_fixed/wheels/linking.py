@@ -6,11 +6,12 @@ import sys
 from collections import namedtuple
 from importlib.machinery import PathFinder
 
+from ..settings import LIBS
 from ..util.typed_text import setting
 from . import installer
 from .flavour_choice import choose
 from .installation import Installation, InstallationError
-from .resolver import VARIABLE, Resolution
+from .resolver import Resolution
 
 STATIC_RUNTIME = "libcuda_dialect_runtime_static.a"
 SHARED_RUNTIME = "libcute_dsl_runtime.so"
@@ -29,7 +30,7 @@ class Runtime:
         self.installation = Installation.find()
         self.installation.require_a_supported_release()
         self.choice = choose(self.installation)
-        self.resolution = Resolution(os.environ.get(VARIABLE, ""), self.installation, self.choice.flavour)
+        self.resolution = Resolution(LIBS.get(), self.installation, self.choice.flavour)
 
     def warnings(self) -> list[str]:
         return [*self.choice.warnings, *self.resolution.warnings()]

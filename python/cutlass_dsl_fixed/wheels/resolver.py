@@ -7,11 +7,11 @@ import os
 import re
 from collections import namedtuple
 
+from ..settings import LIBS
 from ..util.elf import LIBRARY, Elf, UnloadableError
 from ..util.typed_text import paths_in
 from .installation import ROOT_NAME, Installation, InstallationError
 
-VARIABLE = "CUTE_DSL_LIBS"
 RUNTIME = "libcute_dsl_runtime.so"
 
 # `refusal` says why the entry is skipped, as in "is a link stub". It is None for one that is used.
@@ -63,7 +63,7 @@ class Resolution:
         is_this_install = os.path.realpath(self._own[0]).startswith(os.path.realpath(found[1]) + os.sep)
         return "the other CUDA flavour" if is_this_install else "another install"
 
-    def warnings(self, variable: str = VARIABLE) -> list[str]:
+    def warnings(self, variable: str = LIBS.name) -> list[str]:
         return [
             f"skipping {entry.path} in {variable}: it {entry.refusal}. Remove it there, or unset the variable."
             for entry in self.entries

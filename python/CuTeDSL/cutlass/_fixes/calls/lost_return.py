@@ -9,7 +9,7 @@ import warnings
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, step, wraps
-from cutlass_dsl_fixed.overlay.plan import DISABLE
+from cutlass_dsl_fixed.settings import DISABLE
 from cutlass_dsl_fixed.signature.arguments import is_named_tuple
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation

@@ -14,7 +14,7 @@ from cutlass_dsl_fixed.upstream.errors import user_error
 from cutlass_dsl_fixed.util.messages import warn_once
 from cutlass_dsl_fixed.util.typed_text import setting
 from cutlass_dsl_fixed.wheels.installation import Installation, InstallationError, flavour_of, loaded_compiler
-from cutlass_dsl_fixed.wheels.resolver import VARIABLE, Resolution
+from cutlass_dsl_fixed.wheels.resolver import Resolution
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3462
@@ -26,10 +26,10 @@ _FAMILY = ("CUTE_DSL", "CUTE_EXPERIMENTAL_DSL")
 def _resolution(prefix: str) -> Resolution:
     """Settled once, so that a process keeps to one runtime."""
     variable = f"{prefix}_LIBS"
-    value = os.environ.get(variable, "")
-    if variable != VARIABLE:
+    value = setting(variable)
+    if prefix != _FAMILY[0]:
         shared = _resolution(_FAMILY[0])
-        if not setting(variable):
+        if not value:
             return shared
         value = f"{shared.runtime or ''}:{value}"
     resolution = Resolution(value, Installation.imported(), flavour_of(loaded_compiler()))

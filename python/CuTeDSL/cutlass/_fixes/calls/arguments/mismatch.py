@@ -1,6 +1,6 @@
 """The refusal of an argument."""
 
-from cutlass_dsl_fixed.overlay.plan import DISABLE
+from cutlass_dsl_fixed.settings import DISABLE
 
 
 class MismatchError(Exception):
