@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from c_tools import FLAVOUR, RUNTIME, shared_library
-from cutlass_dsl_fixed.doctor.screen import screen
 from cutlass_dsl_fixed.overlay.catalogue import fixes
 from cutlass_dsl_fixed.wheels.installation import Installation
 from harness import RELEASE, STOCK, cli
@@ -33,9 +32,10 @@ def test_it_says_why_the_cache_is_on_and_whether_it_saves():
     state = report()["cache"]
     assert (state["level"], state["is_default"], state["is_saving"]) == ("on", True, True)
     Path("a file").touch()
-    result = report(XDG_CACHE_HOME=os.path.abspath("a file"), CUTLASS_DSL_FIXED_CACHE=1)
+    settings = {"XDG_CACHE_HOME": os.path.abspath("a file"), "CUTLASS_DSL_FIXED_CACHE": 1}
+    result = report(**settings)
     assert (result["cache"]["is_default"], result["cache"]["is_saving"]) == (False, False)
-    assert "on, but " in screen(result)
+    assert "on, but " in cli("doctor", check=False, **settings).stdout
 
 
 @pytest.mark.once
@@ -84,13 +84,27 @@ def test_it_works_when_the_import_is_broken(copy_of_venv):
 def test_packages_that_no_release_satisfies():
     for name, wanted in [("old", "<4.6.1"), ("new", ">=4.6.1"), ("idle", "==1; extra == 'x'"), ("bad", "=?")]:
         os.makedirs(f"site/{name}-1.dist-info")
-        Path(f"site/{name}-1.dist-info/METADATA").write_text(f"Requires-Dist: nvidia-cutlass-dsl{wanted}\n")
+        fields = f"Name: {name}\nVersion: 1\nRequires-Dist: nvidia-cutlass-dsl{wanted}\n"
+        Path(f"site/{name}-1.dist-info/METADATA").write_text(fields)
+    for name, damaged in [("nameless", b"Summary: cutlass\n"), ("garbled", b"\xff cutlass")]:
+        os.makedirs(f"site/{name}-1.dist-info")
+        Path(f"site/{name}-1.dist-info/METADATA").write_bytes(damaged)
     result = report(PYTHONPATH="site")
     (problem,) = result["problems"]
     for words in ("old 1 requires nvidia-cutlass-dsl<4.6.1", "new 1 requires", "No supported release suits"):
         assert words in problem
     assert "idle" not in problem
     assert result["remedies"] == []
+
+
+@pytest.mark.once
+def test_it_reports_that_packaging_is_missing():
+    os.makedirs("site/packaging")
+    Path("site/packaging/__init__.py").write_text("raise ModuleNotFoundError(\"No module named 'packaging'\")")
+    result = report(PYTHONPATH="site")
+    (command,) = result["remedies"]
+    assert result["problems"][0] == f"No module named 'packaging', so requirements go unchecked. Run: {command}"
+    assert command.endswith("--no-deps packaging")
 
 
 @pytest.mark.once
@@ -102,7 +116,7 @@ def test_it_names_what_is_turned_off_and_each_wrong_setting():
         **dict.fromkeys(["gpu-facts", "lazy-cuda"], "it needs 'arch'"),
     }
     assert {result["fixes"][name] for name in result["turned_off"]} == {"off"}
-    assert "signals: CUTLASS_DSL_FIXED_DISABLE names it" in screen(result)
+    assert "signals: CUTLASS_DSL_FIXED_DISABLE names it" in cli("doctor", check=False, **settings).stdout
     unknown_fix, missing_file = result["problems"]
     assert "no such fix: agrv" in unknown_fix
     assert "gone.json, which is missing" in missing_file

@@ -40,8 +40,8 @@ def doctor(as_json: bool, check: bool) -> None:
     from ..doctor.screen import screen
 
     report = examine(check=check)
-    click.echo(json.dumps(report, indent=2) if as_json else screen(report))
-    sys.exit(1 if report["problems"] else 0)
+    click.echo(json.dumps(report.for_json(), indent=2) if as_json else screen(report))
+    sys.exit(1 if report.problems else 0)
 
 
 commands.add_command(build)

@@ -5,62 +5,65 @@ from urllib.parse import unquote
 
 from ..settings import ARCH, ENABLED
 from ..util.disk_errors import is_about_a_full_disk
-from ..wheels import installer, tvm_ffi_release
-from ..wheels.damage import Damage, Wheels, damage_to, repair
-from ..wheels.distributions import Distribution
-from ..wheels.installation import DSL
+from ..wheels import installer
+from ..wheels.damage import Damage, Wheels, damage_to, installed, repair
+from ..wheels.installation import DSL, Problem
 from .trial import LINKS
 
 
-def cause_of(step: str, outcome: str, wheels: Wheels, packages: dict[str, Distribution]) -> str:
+def cause_of(step: str, outcome: str, wheels: Wheels) -> Problem:
     if f"{ARCH}=" in outcome:
-        return ""  # That error already says what to do.
+        return Problem("")  # That error already says what to do.
     if is_about_a_full_disk(outcome):
-        return "Make room in the temporary folder, or name another in TMPDIR."
+        return Problem("Make room in the temporary folder, or name another in TMPDIR.")
     if "No usable temporary directory" in outcome:
-        return "The DSL needs one. Name a writable folder in TMPDIR."
+        return Problem("The DSL needs one. Name a writable folder in TMPDIR.")
     if step in LINKS and outcome.startswith(("FileNotFoundError", "PermissionError")):
-        return "Install a C compiler, or name one in CC."
-    if cause := wheels.problem(by_digest=True) or _cause_in_other_packages(step, wheels, packages):
+        return Problem("Install a C compiler, or name one in CC.")
+    if cause := wheels.problem(by_digest=True) or _cause_in_other_packages(step, wheels):
         return cause
     if unchecked := [Damage(wheel, {}) for wheel in wheels.by_name.values() if not wheel.read("RECORD")]:
         names = ", ".join(each.wheel.name for each in unchecked)
-        return f"The files of {names} cannot be checked, as the RECORD is missing. Run: {repair(unchecked)}"
+        return Problem(f"The files of {names} cannot be checked, as the RECORD is missing. Run:", repair(unchecked))
     if outcome.startswith("EOFError") or "bad marshal data" in outcome:
-        return f"A .pyc file is damaged. Run: {installer.reinstall([each.pin for each in wheels.by_name.values()])}"
+        return Problem("A .pyc file is damaged. Run:", installer.reinstall([w.pin for w in wheels.by_name.values()]))
     if not ENABLED.get():
-        return f"Unset {ENABLED}, which turns the fixes off."
+        return Problem(f"Unset {ENABLED}, which turns the fixes off.")
     if step in LINKS:
-        return "Name a working C compiler in CC."
-    return "No file is damaged, so a reinstall will not help. Try without the settings above, and in an empty folder."
+        return Problem("Name a working C compiler in CC.")
+    return Problem(
+        "No file is damaged, so a reinstall will not help. Try without the settings above, and in an empty folder."
+    )
 
 
-def _cause_in_other_packages(step: str, wheels: Wheels, packages: dict[str, Distribution]) -> str | None:
+def _cause_in_other_packages(step: str, wheels: Wheels) -> Problem | None:
     try:
-        from ..wheels.requirements import dependencies
+        from ..wheels import requirements, tvm_ffi_release
     except ImportError:
-        return "Repair `packaging` first."
-    needed = dependencies(packages)
-    if tvm_ffi := packages.get(tvm_ffi_release.NAME):  # Some releases import it with `cutlass`.
+        return Problem("Repair `packaging` first.")
+    needed = requirements.dependencies(wheels.by_name)
+    if tvm_ffi := installed(tvm_ffi_release.NAME):  # Some releases import it with `cutlass`.
         needed[tvm_ffi.name] = tvm_ffi
     found = (damage_to(package, by_digest=True) for package in needed.values() if package)
     if damage := [each for each in found if each.files]:
-        return f"{' '.join(map(str, damage))} Run: {repair(damage)}"
+        return Problem(f"{' '.join(map(str, damage))} Run:", repair(damage))
     unmet = [name for name, package in needed.items() if not package]
     if unmet and wheels.release and step not in LINKS:
         command = installer.restore(f"{DSL}=={wheels.release}")
-        return f"The DSL needs {', '.join(unmet)}, which is missing or of another version. Run: {command}"
+        return Problem(f"The DSL needs {', '.join(unmet)}, which is missing or of another version. Run:", command)
     return None
 
 
-def remedy_for_a_lost_hook(package: Distribution | None) -> str:
+def lost_hook() -> Problem:
     """No index has this package, so it is reinstalled from where it came from."""
+    words, package = "the fixes are off, because cutlass_dsl_fixed.pth did not run.", installed("cutlass-dsl-fixed")
     origin = json.loads(package.read("direct_url.json") or "{}") if package else {}
     if not (package and origin and damage_to(package, by_digest=False).files):
-        return "Reinstall this package in site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."
+        way = "Reinstall this package in site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."
+        return Problem(f"{words} {way}")
     if vcs := origin.get("vcs_info"):
         source = [f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
     else:
         is_editable = origin.get("dir_info", {}).get("editable")
         source = ["-e", unquote(origin["url"].removeprefix("file://"))] if is_editable else [origin["url"]]
-    return f"Run: {installer.reinstall(source)}"
+    return Problem(f"{words} Run:", installer.reinstall(source))

@@ -3,109 +3,107 @@
 import ctypes
 import os
 import platform
-import re
 import sys
 from importlib.machinery import PathFinder
-from typing import Any
 
 from _cutlass_dsl_fixed_startup import is_installed
 
 from .. import __version__, cache
-from ..cache.status import status
+from ..cache.status import Status, status
 from ..gpus.gpu_records import UnknownGpuError, read_named_files
 from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
 from ..settings import ENABLED, LIBS
-from ..wheels import installer, tvm_ffi_release
+from ..wheels import installer
 from ..wheels.damage import Wheels
-from ..wheels.distributions import Distribution, installed
 from ..wheels.flavour_choice import choose, driver_version
-from ..wheels.installation import Installation, InstallationError, refuse_a_namesake
+from ..wheels.installation import Installation, InstallationError, Problem, refuse_a_namesake
 from ..wheels.releases import is_known
 from ..wheels.resolver import Resolution
-from .causes import cause_of, remedy_for_a_lost_hook
+from .causes import cause_of, lost_hook
 from .trial import OK, SKIPPED
 from .trial_process import TrialProcess
 
-Report = dict[str, Any]
+
+class Report:
+    """Its attributes are the keys of `doctor --json`."""
+
+    def __init__(self) -> None:
+        driver = driver_version()
+        self.format = 1
+        self.version = __version__
+        self.python = f"{platform.python_version()} {platform.machine()} {sys.executable}"
+        self.release: str | None = None
+        self.wheels: dict[str, str] = {}
+        self.driver = driver and f"{driver // 1000}.{driver % 1000 // 10}"
+        self.gpus = _gpus() if driver else []
+        self.recorded_gpus: dict[str, str] = {}
+        self.flavour: str | None = None
+        self.flavour_reason: str | None = None
+        self.runtime: str | None = None
+        self.libs: list[dict[str, str]] = []
+        self.settings = {
+            name: os.environ[name] for name in sorted(os.environ) if name.startswith(("CUTE_", "CUTLASS_"))
+        }
+        self.fixes = dict.fromkeys((fix.name for fix in fixes()), State.OFF.value)
+        self.turned_off: dict[str, str] = {}
+        self.cache: Status | None = None
+        self.steps: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
+        self.problems: list[Problem] = []
+
+    def for_json(self) -> dict[str, object]:
+        return vars(self) | {
+            "cache": self.cache and {**self.cache._asdict(), "summary": self.cache.summary()},
+            "problems": [*map(str, self.problems)],
+            "remedies": [*dict.fromkeys(problem.remedy for problem in self.problems if problem.remedy)],
+        }
 
 
 def examine(*, check: bool) -> Report:
     with TrialProcess(check=check) as trial:
-        report = _blank_report()
+        report = Report()
         _examine(report, trial, check)
-    report["remedies"] = [*dict.fromkeys(filter(None, map(_command_in, report["problems"])))]
     return report
-
-
-def _command_in(problem: str) -> str | None:
-    """A problem that a command cures ends with it."""
-    found = re.search(r".*\b[Rr]un: (.+)\Z", problem)
-    return found[1] if found else None
-
-
-def _blank_report() -> Report:
-    driver = driver_version()
-    return {
-        "format": 1,
-        "version": __version__,
-        "python": f"{platform.python_version()} {platform.machine()} {sys.executable}",
-        "release": None,
-        "wheels": {},
-        "driver": driver and f"{driver // 1000}.{driver % 1000 // 10}",
-        "gpus": _gpus() if driver else [],
-        "recorded_gpus": {},
-        "flavour": None,
-        "flavour_reason": None,
-        "runtime": None,
-        "libs": [],
-        "settings": {
-            name: value for name, value in sorted(os.environ.items()) if name.startswith(("CUTE_", "CUTLASS_"))
-        },
-        "fixes": dict.fromkeys((fix.name for fix in fixes()), State.OFF.value),
-        "turned_off": {},
-        "cache": None,
-        "steps": {},
-        "skipped": {},
-        "problems": [],
-    }
 
 
 def _examine(report: Report, trial: TrialProcess, check: bool) -> None:
     installation, refusal = None, None
     try:
         installation = Installation.find()
-        report["release"] = installation.release
+        report.release = installation.release
         installation.require_a_supported_release()
         # A script or `python -c` looks in this folder first, though this command may not.
         if (here := PathFinder.find_spec("cutlass", [""])) and here.origin:
             refuse_a_namesake(here.origin)
     except InstallationError as error:
-        refusal = str(error)
-    wheels, packages = Wheels(installation), installed()
-    report["wheels"] = {name: wheel.version for name, wheel in sorted(wheels.by_name.items())}
+        refusal = error.problem
+    wheels = Wheels(installation)
+    report.wheels = {name: wheel.version for name, wheel in sorted(wheels.by_name.items())}
     damage = wheels.problem(by_digest=check)
     if refusal or not installation:
-        report["problems"].append(damage or refusal)
+        report.problems += filter(None, [damage or refusal])
         return
     _examine_runtime(report, installation)
     if damage:  # What else would install something is a consequence of it.
-        report["problems"] = [damage, *(problem for problem in report["problems"] if not _command_in(problem))]
+        report.problems = [damage, *(problem for problem in report.problems if not problem.remedy)]
     else:
-        _examine_requirements(report, installation, packages)
+        _examine_requirements(report, installation)
     outcomes = trial.outcomes()
-    _examine_fixes(report, installation, packages, trial.disabled)
+    _examine_fixes(report, installation, trial.disabled)
     _examine_recorded_gpus(report)
     _examine_cache(report, check)
-    report["problems"] += trial.problems
+    report.problems += map(Problem, trial.problems)
     for step, outcome in outcomes.items():
         if outcome.startswith(SKIPPED):
-            report["skipped"][step] = outcome.removeprefix(SKIPPED)
+            report.skipped[step] = outcome.removeprefix(SKIPPED)
             continue
-        report["steps"][step] = outcome
-        if outcome != OK and not damage and not any(problem in outcome for problem in report["problems"]):
-            cause = cause_of(step, outcome, wheels, packages)
-            report["problems"].append(f"{step} failed: {outcome.rstrip('.')}. {cause}".rstrip())
+        report.steps[step] = outcome
+        if outcome != OK and not damage and not any(str(problem) in outcome for problem in report.problems):
+            cause = cause_of(step, outcome, wheels)
+            report.problems.append(
+                Problem(f"{step} failed: {outcome.rstrip('.')}. {cause.words}".rstrip(), cause.remedy)
+            )
 
 
 def _gpus() -> list[str]:
@@ -124,13 +122,14 @@ def _gpus() -> list[str]:
     return gpus
 
 
-def _examine_requirements(report: Report, installation: Installation, packages: dict[str, Distribution]) -> None:
+def _examine_requirements(report: Report, installation: Installation) -> None:
     try:
-        from ..wheels.requirements import conflict
+        from ..wheels import requirements, tvm_ffi_release
     except ImportError as error:
-        report["problems"].append(f"{error}, so requirements go unchecked. Run: {installer.reinstall(['packaging'])}")
+        remedy = installer.reinstall(["packaging"])
+        report.problems.append(Problem(f"{error}, so requirements go unchecked. Run:", remedy))
         return
-    report["problems"] += filter(None, [conflict(installation, packages), tvm_ffi_release.complaint()])
+    report.problems += filter(None, [requirements.conflict(installation), tvm_ffi_release.complaint()])
 
 
 def _examine_runtime(report: Report, installation: Installation) -> None:
@@ -138,48 +137,44 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
     try:
         choice = choose(installation)
         flavour = choice.flavour
-        report.update(flavour=f"cu{flavour}", flavour_reason=choice.reason)
-        report["problems"] += choice.warnings
+        report.flavour, report.flavour_reason = f"cu{flavour}", choice.reason
+        report.problems += choice.warnings
     except InstallationError as error:
-        report["problems"].append(str(error))
+        report.problems.append(error.problem)
     # With no flavour chosen the entries still get verdicts, as the newest one would give them.
     judged_for = flavour or max(installation.compilers(), default=None)
     resolution = Resolution(LIBS.get(), installation, judged_for)
     for entry in resolution.entries:
         use = "used as the runtime" if entry.is_runtime else "loaded"
-        report["libs"].append({"path": entry.path, "verdict": f"skipped: {entry.refusal}" if entry.refusal else use})
-    report["problems"] += resolution.warnings()
+        report.libs.append({"path": entry.path, "verdict": f"skipped: {entry.refusal}" if entry.refusal else use})
+    report.problems += map(Problem, resolution.warnings())
     try:
-        report["runtime"] = flavour and resolution.required_runtime()
+        report.runtime = resolution.required_runtime() if flavour else None
     except InstallationError as error:
-        report["problems"].append(str(error))
+        report.problems.append(error.problem)
 
 
-def _examine_fixes(
-    report: Report, installation: Installation, packages: dict[str, Distribution], disabled: dict[str, str]
-) -> None:
+def _examine_fixes(report: Report, installation: Installation, disabled: dict[str, str]) -> None:
     plan = Plan(installation, is_hooked=is_installed())
     if not is_known(installation.release):  # Only running a fix shows that it trips.
         plan.drop_misfits(disabled)
-    report["fixes"] = {name: state.value for name, state in plan.states.items()}
-    report["turned_off"] = plan.reasons
-    report["problems"] += plan.warnings
+    report.fixes = {name: state.value for name, state in plan.states.items()}
+    report.turned_off = plan.reasons
+    report.problems += map(Problem, plan.warnings)
     if not is_installed() and ENABLED.get():
-        remedy = remedy_for_a_lost_hook(packages.get("cutlass-dsl-fixed"))
-        report["problems"].append(f"the fixes are off, because cutlass_dsl_fixed.pth did not run. {remedy}")
+        report.problems.append(lost_hook())
 
 
 def _examine_recorded_gpus(report: Report) -> None:
     try:
-        report["recorded_gpus"] = {path: f"{each.name} ({each.arch})" for path, each in read_named_files().items()}
+        report.recorded_gpus = {path: f"{each.name} ({each.arch})" for path, each in read_named_files().items()}
     except UnknownGpuError as error:
-        report["problems"].append(str(error))
+        report.problems.append(Problem(str(error)))
 
 
 def _examine_cache(report: Report, check: bool) -> None:
-    report["problems"] += cache.problems(check=check)
-    if report["fixes"]["compile-cache"] == State.ON.value:
-        found = status(check=check)
-        report["cache"] = {**found._asdict(), "summary": found.summary()}
+    report.problems += map(Problem, cache.problems(check=check))
+    if report.fixes["compile-cache"] == State.ON.value:
+        report.cache = status(check=check)
     if not cache.is_in_use():
-        report["fixes"]["compile-cache"] = State.OFF.value
+        report.fixes["compile-cache"] = State.OFF.value

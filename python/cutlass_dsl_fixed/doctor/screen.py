@@ -13,22 +13,22 @@ _WIDTH = 120 - _INDENT
 
 def screen(report: Report) -> str:
     by_state = collections.defaultdict(list)
-    for name, state in report["fixes"].items():
+    for name, state in report.fixes.items():
         by_state[state].append(name)
-    counts: dict[str, int] = collections.Counter(report["gpus"])
+    counts = collections.Counter(report.gpus)
     gpus = ", ".join(f"{count} x {gpu}" for gpu, count in counts.items())
-    steps = ", ".join(f"{step} {'ok' if outcome == 'ok' else 'failed'}" for step, outcome in report["steps"].items())
+    steps = ", ".join(f"{step} {'ok' if outcome == 'ok' else 'failed'}" for step, outcome in report.steps.items())
     rows = {
-        "package": [f"cutlass-dsl-fixed {report['version']}"],
-        "python": [report["python"]],
-        "wheels": [f"{name} {version}" for name, version in report["wheels"].items()] or ["none"],
-        "driver": [f"CUDA {report['driver']}" if report["driver"] else "none"],
+        "package": [f"cutlass-dsl-fixed {report.version}"],
+        "python": [report.python],
+        "wheels": [f"{name} {version}" for name, version in report.wheels.items()] or ["none"],
+        "driver": [f"CUDA {report.driver}" if report.driver else "none"],
         "GPU": [gpus or "none"],
-        "recorded GPUs": [f"{path}: {gpu}" for path, gpu in report["recorded_gpus"].items()],
-        "flavour": [f"{report['flavour']}: {report['flavour_reason']}" if report["flavour"] else "none"],
-        "runtime": [report["runtime"] or "none"],
-        "CUTE_DSL_LIBS": [f"{entry['path']}: {entry['verdict']}" for entry in report["libs"]] or ["no entries"],
-        "settings": [f"{name}={value!r}" for name, value in report["settings"].items() if name != "CUTE_DSL_LIBS"],
+        "recorded GPUs": [f"{path}: {gpu}" for path, gpu in report.recorded_gpus.items()],
+        "flavour": [f"{report.flavour}: {report.flavour_reason}" if report.flavour else "none"],
+        "runtime": [report.runtime or "none"],
+        "CUTE_DSL_LIBS": [f"{entry['path']}: {entry['verdict']}" for entry in report.libs] or ["no entries"],
+        "settings": [f"{name}={value!r}" for name, value in report.settings.items() if name != "CUTE_DSL_LIBS"],
         "fixes": [
             line
             for state, names in by_state.items()
@@ -36,15 +36,15 @@ def screen(report: Report) -> str:
                 f"{state}: {', '.join(names)}", _WIDTH, subsequent_indent="  ", break_on_hyphens=False
             )
         ],
-        "turned off": [f"{name}: {reason}" for name, reason in report["turned_off"].items()],
-        "cache": [report["cache"]["summary"] if report["cache"] else "off"],
+        "turned off": [f"{name}: {reason}" for name, reason in report.turned_off.items()],
+        "cache": [report.cache.summary() if report.cache else "off"],
         "trial": textwrap.wrap(steps, _WIDTH),
-        "not tried": [f"{step}: {reason}" for step, reason in report["skipped"].items()],
+        "not tried": [f"{step}: {reason}" for step, reason in report.skipped.items()],
     }
     lines = [
         click.style(label.ljust(_INDENT), bold=True) + f"\n{' ' * _INDENT}".join(values)
         for label, values in rows.items()
         if values
     ]
-    problems = [click.style("problem: ", fg="red", bold=True) + problem for problem in report["problems"]]
+    problems = [click.style("problem: ", fg="red", bold=True) + str(problem) for problem in report.problems]
     return "\n".join([*lines, "", *(problems or [click.style("No problems found.", fg="green")])])

@@ -3,20 +3,46 @@
 import os
 import stat
 import sys
+from importlib.metadata import Distribution, distribution
 from typing import NamedTuple
 
 from ..util.file_digests import file_digest
 from . import installer
-from .distributions import Distribution, distributions_in
-from .installation import DSL, Installation
-from .recorded_files import RecordedFile, read_record
+from .installation import DSL, Installation, Problem, wheels_in
+from .recorded_files import RecordedFile, dist_info, read_record
 from .releases import known_as
 
 CORE, BASE = f"{DSL}-libs-core", f"{DSL}-libs-base"
 
 
+class Package(NamedTuple):
+    name: str
+    version: str
+    metadata: Distribution
+
+    @property
+    def pin(self) -> str:
+        return f"{self.name}=={self.version}"
+
+    def read(self, name: str) -> str:
+        """A file of its metadata, or "" if that is lost."""
+        try:
+            return self.metadata.read_text(name) or ""
+        except (OSError, ValueError):
+            return ""
+
+
+def installed(name: str) -> Package | None:
+    """The one that an import finds. None also if its metadata is lost."""
+    try:
+        found = distribution(name)
+        return Package(name, found.version, found) if "Version" in found.metadata else None
+    except (ImportError, OSError, ValueError, LookupError, TypeError):  # Which one depends on Python's version.
+        return None
+
+
 class Damage(NamedTuple):
-    wheel: Distribution
+    wheel: Package
     files: dict[str, str]  # By path, what is wrong with it.
 
     def __str__(self) -> str:
@@ -30,11 +56,13 @@ class Wheels:
 
     def __init__(self, installation: Installation | None) -> None:
         self._is_on_the_path = installation is not None
-        folders = sys.path
-        if installation:
-            folders = [os.path.dirname(installation.root)] if installation.root else []
-        found = [each for each in distributions_in(folders) if each.name.startswith(DSL)]
-        found = [each for each in found if os.path.dirname(each.folder) == os.path.dirname(found[0].folder)]
+        folders = [os.path.dirname(installation.root or "")] if installation else sys.path
+        site = next(filter(wheels_in, folders), "")
+        found = [
+            Package(name, version, Distribution.at(dist_info(site, name, version)))
+            for name, versions in wheels_in(site).items()
+            for version in versions
+        ]
         # The wheel that users name says which release they want. `pip install --target` can leave several of one.
         stated = [each.version for name in (DSL, CORE, BASE) for each in found if each.name == name]
         if installation and any(each.pin == f"{DSL}=={installation.release}" for each in found):
@@ -42,7 +70,7 @@ class Wheels:
         self.release = next(filter(known_as, stated), None)
         self.by_name = {each.name: each for each in sorted(found, key=lambda each: each.version == self.release)}
 
-    def problem(self, *, by_digest: bool) -> str | None:
+    def problem(self, *, by_digest: bool) -> Problem | None:
         """None for whole wheels of one release, and where there is no wheel of a supported release."""
         if not self.release:
             return None
@@ -59,19 +87,19 @@ class Wheels:
             commands.append(installer.restore(*(f"{name}=={self.release}" for name in names)))
         if damage:
             commands.append(repair(damage))
-        return f"{' '.join([*faults, *map(str, damage)])} Run: {' && '.join(commands)}" if commands else None
+        return Problem(" ".join([*faults, *map(str, damage), "Run:"]), " && ".join(commands)) if commands else None
 
-    def _damage_to(self, wheel: Distribution, by_digest: bool) -> Damage:
+    def _damage_to(self, wheel: Package, by_digest: bool) -> Damage:
         damage = damage_to(wheel, by_digest=by_digest)
         # The .pth file only puts the DSL on sys.path, which a program may see to in another way.
         spared = [path for path in damage.files if path.endswith(".pth") and self._is_on_the_path]
         return Damage(wheel, {path: fault for path, fault in damage.files.items() if path not in spared})
 
 
-def damage_to(wheel: Distribution, *, by_digest: bool) -> Damage:
+def damage_to(wheel: Package, *, by_digest: bool) -> Damage:
     """Of the files that Python uses. Installers rewrite scripts, and images often drop licences."""
-    site = os.path.join(os.path.abspath(os.path.dirname(wheel.folder)), "")
-    recorded = read_record(wheel.folder).items()
+    site = os.path.join(os.path.abspath(str(wheel.metadata.locate_file(""))), "")
+    recorded = read_record(wheel.read("RECORD").splitlines(), site).items()
     used = ((path, file) for path, file in recorded if path.startswith(site) and ".dist-info/" not in path[len(site) :])
     return Damage(wheel, {path: fault for path, file in used if (fault := _fault_of(path, file, by_digest))})
 

@@ -4,7 +4,7 @@ import re
 from collections import namedtuple
 
 from ..settings import CUDA
-from .installation import Installation, InstallationError
+from .installation import Installation, InstallationError, Problem
 
 Choice = namedtuple("Choice", "flavour compiler reason warnings")
 
@@ -28,25 +28,30 @@ def choose(installation: Installation) -> Choice:
 
     if asked := _asked_for():
         if asked not in usable:
-            cause = stale.get(asked) or f"the cu{asked} flavour is not installed. {_remedy(installation, asked)}"
-            raise InstallationError(f"{CUDA} asks for CUDA {asked}, but {cause}")
+            missing = Problem(f"the cu{asked} flavour is not installed. Run:", installation.install_command(asked))
+            cause = stale.get(asked, missing)
+            raise InstallationError(f"{CUDA} asks for CUDA {asked}, but {cause.words}", cause.remedy)
         return Choice(asked, compilers[asked], f"{CUDA} asks for it", [])
     if not usable:
-        missing = f"no CUDA flavour is installed for this Python. Run: {installation.reinstall_command(None)}"
-        raise InstallationError(f"CuTe DSL {installation.release}: {' '.join(stale.values()) or missing}")
+        missing = Problem("no CUDA flavour is installed for this Python. Run:", installation.reinstall_command(None))
+        *others, last = stale.values() or [missing]
+        raise InstallationError(
+            " ".join([f"CuTe DSL {installation.release}:", *map(str, others), last.words]), last.remedy
+        )
 
     reason = "the newest usable flavour; there is no driver"
     if driver := driver_version():
         supported = f"CUDA {driver // 1000}.{driver % 1000 // 10}"
         reason = f"the newest usable flavour that a {supported} driver runs"
         if usable[0] > driver // 1000:
-            repair = f" For CUDA 12, run: {installation.reinstall_command(12)}" if usable[0] > 12 else ""
+            repair = installation.reinstall_command(12) if usable[0] > 12 else ""
             raise InstallationError(
                 f"the driver supports {supported}, and the oldest usable flavour is cu{usable[0]}. Update the "
-                f"driver, or set {CUDA}={usable[0]} to build for another machine.{repair}"
+                f"driver, or set {CUDA}={usable[0]} to build for another machine.{repair and ' For CUDA 12, run:'}",
+                repair,
             )
         usable = [flavour for flavour in usable if flavour <= driver // 1000]
-    warnings = [f"using cu{usable[-1]}; {cause}" for cause in stale.values()]
+    warnings = [Problem(f"using cu{usable[-1]}; {cause.words}", cause.remedy) for cause in stale.values()]
     return Choice(usable[-1], compilers[usable[-1]], reason, warnings)
 
 
@@ -60,19 +65,13 @@ def _asked_for() -> int | None:
     return int(found[1])
 
 
-def _left_from_other_releases(installation: Installation, flavours: list[int]) -> dict[int, str]:
+def _left_from_other_releases(installation: Installation, flavours: list[int]) -> dict[int, Problem]:
     wheels = installation.wheels()
     current = {installation.release, *wheels.get("nvidia-cutlass-dsl-libs-core", ())[-1:]}
     stale = {}
     for flavour in flavours:
         wheel = f"nvidia-cutlass-dsl-libs-cu{flavour}"
         if wheel in wheels and current.isdisjoint(wheels[wheel]):
-            stale[flavour] = (
-                f"{wheel} is left from {wheels[wheel][-1]} and does not fit {installation.release}. "
-                f"{_remedy(installation, flavour)}"
-            )
+            words = f"{wheel} is left from {wheels[wheel][-1]} and does not fit {installation.release}. Run:"
+            stale[flavour] = Problem(words, installation.install_command(flavour))
     return stale
-
-
-def _remedy(installation: Installation, flavour: int) -> str:
-    return f"Run: {installation.install_command(flavour)}"

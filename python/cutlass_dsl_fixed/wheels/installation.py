@@ -14,8 +14,21 @@ COMPILER_MODULE = "cutlass._mlir._mlir_libs._cutlass_ir"
 ROOT_NAME = "nvidia_cutlass_dsl"
 
 
+class Problem:
+    def __init__(self, words: str, remedy: str = "") -> None:
+        """remedy: the command that cures it, if there is one. The words then lead up to it, as with "Run:"."""
+        self.words, self.remedy = words, remedy
+
+    def __str__(self) -> str:
+        return f"{self.words} {self.remedy}" if self.remedy else self.words
+
+
 class InstallationError(RuntimeError):
     """The install is missing or unusable. The text says how to repair it."""
+
+    def __init__(self, words: str, remedy: str = "") -> None:
+        self.problem = Problem(words, remedy)
+        super().__init__(str(self.problem))
 
 
 class Installation:
@@ -33,7 +46,7 @@ class Installation:
         """The copy that `import cutlass` would load."""
         spec = PathFinder.find_spec("cutlass")
         if not (spec and spec.origin):
-            raise InstallationError(f"the CuTe DSL is not installed for this Python. Run: {installer.add(DSL)}")
+            raise InstallationError("the CuTe DSL is not installed for this Python. Run:", installer.add(DSL))
         refuse_a_namesake(spec.origin)
         return cls(os.path.dirname(spec.origin))
 
@@ -59,17 +72,12 @@ class Installation:
         if not known_as(self.release):
             raise InstallationError(
                 f"CuTe DSL {self.release} is unsupported: the oldest release that this package supports is "
-                f"{RELEASES[0]}. Run: {installer.add(self.requirement(f'>={RELEASES[0]}'))}"
+                f"{RELEASES[0]}. Run:",
+                installer.add(self.requirement(f">={RELEASES[0]}")),
             )
 
     def wheels(self) -> dict[str, list[str]]:
-        """NVIDIA's distributions and their versions. `pip install --target` can leave several of one."""
-        wheels: dict[str, list[str]] = {}  # Not through `distributions_in`, whose imports would slow down `config`.
-        for name in sorted(os.listdir(os.path.dirname(self.root))) if self.root else ():
-            if name.startswith(ROOT_NAME) and name.endswith(".dist-info"):
-                distribution, _, version = name.removesuffix(".dist-info").partition("-")
-                wheels.setdefault(distribution.replace("_", "-"), []).append(version)
-        return wheels
+        return wheels_in(os.path.dirname(self.root)) if self.root else {}
 
     def compilers(self) -> dict[int, str]:
         """This Python's native compiler for each installed CUDA flavour."""
@@ -101,6 +109,19 @@ class Installation:
         return f"=={self.release}" if self.release[:1].isdigit() else ""
 
 
+def wheels_in(site: str) -> dict[str, list[str]]:
+    """NVIDIA's wheels and their versions. `pip install --target` can leave several of one.
+
+    It goes by the names of their folders, since importlib.metadata would slow down `import cutlass`.
+    """
+    wheels: dict[str, list[str]] = {}
+    for name in sorted(os.listdir(site)) if os.path.isdir(site) and os.access(site, os.R_OK) else ():
+        if name.startswith(ROOT_NAME) and name.endswith(".dist-info"):
+            wheel, _, version = name.removesuffix(".dist-info").partition("-")
+            wheels.setdefault(wheel.replace("_", "-"), []).append(version)
+    return wheels
+
+
 def refuse_a_namesake(origin: str) -> None:
     """origin: the file that `import cutlass` would run."""
     is_a_package = os.path.basename(origin).startswith("__init__.")
@@ -109,7 +130,8 @@ def refuse_a_namesake(origin: str) -> None:
         renamed = os.path.join(os.path.dirname(path), f"my_{os.path.basename(path)}")
         raise InstallationError(
             f"{path} is not the CuTe DSL, and `import cutlass` finds it first. Rename it, or uninstall it if it is "
-            f"a package's. Run: {shlex.join(['mv', '-n', path, renamed])}"
+            "a package's. Run:",
+            shlex.join(["mv", "-n", path, renamed]),
         )
 
 

@@ -33,7 +33,7 @@ class Runtime:
         self.resolution = Resolution(LIBS.get(), self.installation, self.choice.flavour)
 
     def warnings(self) -> list[str]:
-        return [*self.choice.warnings, *self.resolution.warnings()]
+        return [*map(str, self.choice.warnings), *self.resolution.warnings()]
 
     def folder(self, target: str = "") -> str:
         """The folder of the shared runtime. For another target, that of its library or link stub."""
@@ -51,7 +51,7 @@ def static_runtime(installation: Installation, flavour: int | None) -> str:
     candidates = [os.path.join(folder, STATIC_RUNTIME) for folder in installation.library_folders(flavour)]
     for candidate in filter(os.path.isfile, candidates):
         return candidate
-    raise InstallationError(f"{candidates[0]} is missing. Run: {installation.reinstall_command(flavour)}")
+    raise InstallationError(f"{candidates[0]} is missing. Run:", installation.reinstall_command(flavour))
 
 
 def static_link_flags(installation: Installation, flavour: int | None, toolkit: Toolkit, *others: str) -> list[str]:
@@ -68,7 +68,7 @@ def tvm_ffi_file(relative: str) -> str:
     spec = PathFinder.find_spec("tvm_ffi")
     path = spec and spec.origin and os.path.join(os.path.dirname(spec.origin), relative)
     if not path or not os.path.exists(path):
-        raise InstallationError(f"TVM-FFI is not installed for this Python. Run: {installer.add('apache-tvm-ffi')}")
+        raise InstallationError("TVM-FFI is not installed for this Python. Run:", installer.add("apache-tvm-ffi"))
     return os.path.realpath(path)
 
 
@@ -86,8 +86,8 @@ def required_toolkit(flavour: int | None) -> Toolkit:
     if toolkit := find_toolkit(flavour):
         return toolkit
     raise InstallationError(
-        "no CUDA toolkit was found. Set CUDA_HOME to one, or run: "
-        + installer.add("nvidia-cuda-runtime", "nvidia-cuda-crt", "nvidia-cuda-cccl")
+        "no CUDA toolkit was found. Set CUDA_HOME to one, or run:",
+        installer.add("nvidia-cuda-runtime", "nvidia-cuda-crt", "nvidia-cuda-cccl"),
     )
 
 

@@ -3,6 +3,7 @@
 import base64
 import csv
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .installation import Installation
@@ -26,20 +27,26 @@ def recorded_files(installation: Installation, wheel: str, version: str | None =
     if not installation.root:
         return {}
     site = os.path.dirname(installation.root)
-    return read_record(f"{site}/{wheel.replace('-', '_')}-{version or installation.release}.dist-info")
-
-
-def read_record(dist_info: str) -> dict[str, RecordedFile]:
-    site, record = os.path.dirname(os.path.abspath(dist_info)), os.path.join(dist_info, "RECORD")
     try:
+        record = f"{dist_info(site, wheel, version or installation.release)}/RECORD"
         with open(record, encoding="utf-8", newline="") as file:
-            written = os.fstat(file.fileno()).st_mtime_ns
-            rows = [row for row in csv.reader(file) if len(row) == 3 and row[1].startswith("sha256=") and row[2]]
+            return read_record(file, site, os.fstat(file.fileno()).st_mtime_ns)
+    except OSError:
+        return {}
+
+
+def dist_info(site: str, wheel: str, version: str) -> str:
+    return f"{site}/{wheel.replace('-', '_')}-{version}.dist-info"
+
+
+def read_record(lines: Iterable[str], site: str, written: int = 0) -> dict[str, RecordedFile]:
+    try:
+        rows = [row for row in csv.reader(lines) if len(row) == 3 and row[1].startswith("sha256=") and row[2]]
         return {
             os.path.normpath(f"{site}/{path}"): RecordedFile(_decoded(digest), int(size), written)
             for path, digest, size in rows
         }
-    except (OSError, ValueError, csv.Error):
+    except (ValueError, csv.Error):
         return {}
 
 

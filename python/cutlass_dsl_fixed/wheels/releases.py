@@ -14,15 +14,16 @@ def known_as(release: str) -> str | None:
     if is_known(release):
         return release
     numbers = numbers_of(release)
-    older = [known for known in RELEASES if numbers is None or (numbers_of(known) or ()) <= numbers]
+    older = [known for known in RELEASES if not numbers or numbers_of(known) <= numbers]
     return older[-1] if release and older else None
 
 
 def is_in_a_known_series(release: str) -> bool:
     """Whether it is a known release, or differs from one only after its x.y."""
-    return any((numbers_of(release) or ())[:2] == (numbers_of(known) or ())[:2] for known in RELEASES)
+    return any(numbers_of(release)[:2] == numbers_of(known)[:2] for known in RELEASES)
 
 
-def numbers_of(release: str) -> tuple[int, ...] | None:
+def numbers_of(release: str) -> tuple[int, ...]:
+    """Empty if it has none. Importing `packaging` would slow down `import cutlass`."""
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", release)
-    return tuple(map(int, found.groups())) if found else None
+    return tuple(map(int, found.groups())) if found else ()

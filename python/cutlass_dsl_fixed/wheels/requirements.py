@@ -1,19 +1,22 @@
 """What other packages require of the DSL, and what it requires of them."""
 
+import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from importlib.metadata import distributions
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from . import installer
-from .distributions import Distribution, normal_name
-from .installation import DSL, Installation
+from .damage import Package, installed
+from .installation import DSL, Installation, Problem
 from .releases import RELEASES
 
 
-def conflict(installation: Installation, packages: dict[str, Distribution]) -> str | None:
+def conflict(installation: Installation) -> Problem | None:
     """Names the packages that want another release, and the releases that would suit every package."""
-    others = (package for package in packages.values() if not package.name.startswith(DSL))
+    others = filter(None, map(installed, {name for name in _names_that_mention_the_dsl() if not name.startswith(DSL)}))
     demands = [(package, each) for package in others for each in _requirements_of(package, starting_with=DSL)]
 
     def refusals(release: str) -> list[str]:
@@ -25,20 +28,27 @@ def conflict(installation: Installation, packages: dict[str, Distribution]) -> s
     said = f"{'; '.join(sorted(unmet))}, but {installation.release} is installed."
     if suitable := [release for release in RELEASES if not refusals(release)]:
         command = installer.add(installation.requirement(f"=={suitable[-1]}"))
-        return f"{said} Every package here accepts {', '.join(suitable)}. Run: {command}"
+        return Problem(f"{said} Every package here accepts {', '.join(suitable)}. Run:", command)
     choosy = sorted({refusal for release in RELEASES for refusal in refusals(release)} - {*unmet})
     besides = f" ({'; '.join(choosy)})" if choosy else ""
-    return f"{said} No supported release suits every package here{besides}. Upgrade or remove one of them."
+    return Problem(f"{said} No supported release suits every package here{besides}. Upgrade or remove one of them.")
 
 
-def dependencies(packages: dict[str, Distribution]) -> dict[str, Distribution | None]:
+def _names_that_mention_the_dsl() -> Iterator[str]:
+    for each in distributions():
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # Damaged metadata.
+            if "cutlass" in (each.read_text("METADATA") or "").lower():  # Parsing them all would be slow.
+                yield canonicalize_name(each.name)
+
+
+def dependencies(wheels: Iterable[str]) -> dict[str, Package | None]:
     """All that NVIDIA's wheels need, directly or not. None for what is absent, or of a version that is refused."""
-    needed: dict[str, Distribution | None] = {}
-    unread = [package for package in packages.values() if package.name.startswith(DSL)]
+    needed: dict[str, Package | None] = {}
+    unread = list(filter(None, map(installed, wheels)))
     for package in unread:
         for requirement in _requirements_of(package):
-            name = normal_name(requirement.name)
-            found = packages.get(name)
+            name = canonicalize_name(requirement.name)
+            found = installed(name)
             if not (found and requirement.specifier.contains(found.version, prereleases=True)):
                 needed[name] = None
             elif name not in needed and not name.startswith(DSL):
@@ -47,13 +57,11 @@ def dependencies(packages: dict[str, Distribution]) -> dict[str, Distribution | 
     return needed
 
 
-def _requirements_of(package: Distribution, starting_with: str = "") -> Iterator[Requirement]:
+def _requirements_of(package: Package, starting_with: str = "") -> Iterator[Requirement]:
     """Those that hold on this machine with no extra. Nothing records which extras were asked for."""
-    for line in package.requirements():
-        if normal_name(line).startswith(starting_with) and not re.search(r"\bextra *==", line):
-            try:
+    for line in package.metadata.requires or ():
+        if canonicalize_name(line).startswith(starting_with) and not re.search(r"\bextra *==", line):
+            with contextlib.suppress(InvalidRequirement):
                 requirement = Requirement(line)
-            except InvalidRequirement:
-                continue
-            if not requirement.marker or requirement.marker.evaluate({"extra": ""}):
-                yield requirement
+                if not requirement.marker or requirement.marker.evaluate({"extra": ""}):
+                    yield requirement

@@ -75,7 +75,7 @@ class Resolution:
             return self.runtime
         tried = [entry for entry in self.entries + self.searched if entry.refusal]
         reasons = "".join(f"\n  {entry.path} {entry.refusal}" for entry in tried)
-        raise InstallationError(f"no usable {RUNTIME}. Tried:{reasons}\nTo repair the install, run: {self._repair}")
+        raise InstallationError(f"no usable {RUNTIME}. Tried:{reasons}\nTo repair the install, run:", self._repair)
 
 
 def _distinct_paths_in(value: str) -> list[str]:

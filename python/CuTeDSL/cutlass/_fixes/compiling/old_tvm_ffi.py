@@ -16,10 +16,11 @@ def name_the_package_to_upgrade() -> Iterator[None]:
     try:
         yield
     except (TypeError, AttributeError, ImportError) as error:
-        from cutlass_dsl_fixed.wheels.tvm_ffi_release import complaint
+        if _arose_in_the_dsls_use_of_it(error):
+            from cutlass_dsl_fixed.wheels.tvm_ffi_release import complaint
 
-        if _arose_in_the_dsls_use_of_it(error) and (said := complaint()):
-            raise user_error(said) from error
+            if problem := complaint():
+                raise user_error(str(problem)) from error
         raise
 
 

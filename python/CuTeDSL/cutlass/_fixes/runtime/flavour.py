@@ -32,7 +32,7 @@ def _load_compiler(libraries_package: ModuleType) -> None:
         return  # A layout that is not the wheels' is the DSL's own business.
     choice = choose(installation)
     for warning in choice.warnings:
-        warn_once(warning)
+        warn_once(str(warning))
     spec = spec_from_file_location(COMPILER_MODULE, choice.compiler)
     assert spec and spec.loader
     sys.modules[COMPILER_MODULE] = compiler = module_from_spec(spec)
