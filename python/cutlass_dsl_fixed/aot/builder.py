@@ -14,10 +14,10 @@ from .hosts import cross_host
 from .parts import Parts, parse_shard
 from .request import RUNTIMES, Request
 from .running.children import Child, forked, run_each, spawned
+from .running.fork_safety import end_idle_threads
 from .running.log import Log, Progress
 from .running.spec import Export
 from .running.stopping import raise_if_stopped, stops_deferred, stops_remembered
-from .running.threads import end_idle_threads
 from .writing.depfile import READERS, write_depfile
 from .writing.output import Output
 from .writing.scratch import scratch_folder

@@ -11,10 +11,10 @@ from .generating.c_source import CSource, refuse_reserved_names
 from .generating.functions import functions_of
 from .request import BuildResult, Request
 from .running.children import send_to_parent
+from .running.fork_safety import has_threads_besides, thread_ids
 from .running.image import Image, Job
 from .running.scheduling import compile_all
 from .running.sources import FileAccesses, Sources, unchanged_sources
-from .running.threads import has_threads_besides, thread_ids
 from .running.workers import Outcome, jobs_of, prepare, stderr_file, warm_up
 from .writing.manifest import described
 from .writing.notice import notice

@@ -15,9 +15,9 @@ from ..archs import Arch
 from ..errors import BuildError
 from ..request import Request
 from .children import Child, forked, run_each, send_to_parent, spawned
+from .fork_safety import has_threads_besides, thread_ids
 from .image import Job
 from .sources import FileAccesses, Sources
-from .threads import has_threads_besides, thread_ids
 from .workers import Outcome, compile_job, compile_job_in_a_new_python, jobs_of, prepare, warm_up
 
 OnOutcome = Callable[[Job, Outcome], None]
