@@ -11,7 +11,7 @@ from ...cabi.c_parameters import Parameter, Scalar, Struct, without_sequences
 from ...cabi.describing import UnsupportedError, as_annotated, describe
 from ..errors import BuildError
 from .capturing import LibraryOptions
-from .options import compiler_and_keywords
+from .image_options import compiler_and_keywords
 from .presets import preset_of, without_default_fields
 from .records import is_constexpr, with_typed_fields
 from .spec import Export

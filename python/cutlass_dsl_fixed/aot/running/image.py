@@ -11,7 +11,7 @@ from ...ir import host_ir
 from ..archs import Arch
 from ..errors import BuildError
 from .call import Argument, Call
-from .options import options_text
+from .image_options import options_text
 from .spec import Kernel
 
 _LOAD_ONCE = "cuda_dialect_init_library_once"
