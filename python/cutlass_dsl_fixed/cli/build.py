@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .messages import as_messages
+from .click_errors import as_messages
 
 
 @click.command()

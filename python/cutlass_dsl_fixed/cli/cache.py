@@ -11,7 +11,7 @@ from ..cache.folders import fault_of
 from ..cache.status import status
 from ..cache.store import Store
 from ..util.whole_files import UNFINISHED_SUFFIX
-from .messages import as_messages
+from .click_errors import as_messages
 
 LIST_FORMAT = 1
 

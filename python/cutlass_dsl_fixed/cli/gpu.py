@@ -4,7 +4,7 @@ import click
 
 from ..gpus import arch_names, local_gpu
 from ..gpus.gpu_records import CLUSTERS, UnknownGpuError
-from .messages import as_messages
+from .click_errors import as_messages
 
 
 @click.command()
