@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
-from ..upstream.errors import user_error
+from ..upstream.dsl_errors import user_error
 from .c_parameters import Kind, Parameter, Struct, TensorList
 from .c_text import CParameter, TypeNamer
 from .describing import UnsupportedError, describe

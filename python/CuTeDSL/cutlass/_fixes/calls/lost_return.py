@@ -13,7 +13,7 @@ from cutlass_dsl_fixed.settings import DISABLE
 from cutlass_dsl_fixed.signature.arguments import is_named_tuple
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 CHANGES_RESULTS = True
 

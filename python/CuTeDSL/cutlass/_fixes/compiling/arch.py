@@ -9,7 +9,7 @@ from typing import Any
 from cutlass_dsl_fixed.gpus.arch_names import Detected, FromVariable, Guessed, from_variable, pinned_in, spelled
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.upstream import compilation
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.util.messages import warn_once
 from cutlass_dsl_fixed.util.overrides import with_globals
 from cutlass_dsl_fixed.util.typed_text import setting

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 
 @step(*targets.BUILD)

@@ -12,7 +12,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.overlay.wrapping import outer_frame
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 # An iteration may have another end, as in `zip(range(4), pointer)`, so it is not refused at its start.
 MOST_ITEMS = 4096

@@ -12,7 +12,7 @@ from typing import Any
 from cutlass_dsl_fixed.cabi.c_names import c_name
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.upstream.exports import Load
 from cutlass_dsl_fixed.util.elf import LIBRARY, Elf, UnloadableError
 from cutlass_dsl_fixed.util.shared_libraries import located

@@ -16,7 +16,7 @@ from typing import Any
 from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.upstream.exports import Clone, Load
 from cutlass_dsl_fixed.util.elf import LIBRARY, Elf, UnloadableError
 from cutlass_dsl_fixed.util.shared_libraries import located

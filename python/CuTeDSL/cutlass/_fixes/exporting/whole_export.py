@@ -13,7 +13,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.upstream.exports import Export
 from cutlass_dsl_fixed.util.memory_files import memory_file
 from cutlass_dsl_fixed.util.overrides import AttributeOverride

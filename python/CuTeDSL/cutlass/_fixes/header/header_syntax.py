@@ -14,7 +14,7 @@ from cutlass_dsl_fixed.cabi.c_parameters import Tensor, TensorList
 from cutlass_dsl_fixed.cabi.c_text import c_parameters
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 _WRAPPERS_OWN_NAMES = {"args", "int32_t", "module", "ret"}
 _NO_KERNEL = """

@@ -8,7 +8,7 @@ import operator
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 CHANGES_RESULTS = True
 

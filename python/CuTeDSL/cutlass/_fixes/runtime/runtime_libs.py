@@ -10,7 +10,7 @@ import os
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.util.messages import warn_once
 from cutlass_dsl_fixed.util.typed_text import setting
 from cutlass_dsl_fixed.wheels.installation import Installation, InstallationError, flavour_of, loaded_compiler

@@ -18,7 +18,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.upstream.source_code import code_in, is_rewritten
 
 CHANGES_RESULTS = True

@@ -6,7 +6,7 @@ The compiler's operation takes few types. The instruction only moves bits, so th
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 UPSTREAM_REPORT = 3266
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.signature.arguments import is_dataclass, parts_of
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 from .description import Described, comparable, leaves_of
 from .memory import every_use

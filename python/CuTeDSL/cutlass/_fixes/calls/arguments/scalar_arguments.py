@@ -12,7 +12,7 @@ from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.overlay.wrapping import guard_of
 from cutlass_dsl_fixed.signature.arguments import parts_of
 from cutlass_dsl_fixed.upstream import compilation as compilations
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 from .description import Described, describe, leaves_of
 from .mismatch import MismatchError

@@ -12,7 +12,7 @@ from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Trace
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 from cutlass_dsl_fixed.upstream.frames import users_line
 from cutlass_dsl_fixed.upstream.regions import HelperCall, Region
 
