@@ -3,7 +3,7 @@
 from typing import Any
 
 
-class Export:
+class PendingExport:
     """A header and an object, or an object alone, which has no folder and no name."""
 
     def __init__(self, compiled: Any, prefix: str, folder: Any = None, name: Any = None) -> None:

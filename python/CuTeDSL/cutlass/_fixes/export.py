@@ -10,7 +10,7 @@ from typing import Any
 from cutlass_dsl_fixed.cabi.argument_lists import Lists, arguments_of, joined
 from cutlass_dsl_fixed.overlay import Original, joins
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.exports import Clone, Export, Load
+from cutlass_dsl_fixed.upstream.exports import Clone, Load, PendingExport
 
 from .caching import compile_cache
 from .calls.arguments import checked_arguments
@@ -44,7 +44,7 @@ def declare_arguments(
 @joins(targets.EXPORT)
 def export_to_c(self: Any, file_path: Any, file_name: Any, function_prefix: str = "", *, original: Original) -> None:
     """Without TVM-FFI. The DSL clones the module, writes the header, and dumps the object."""
-    export = Export(self, function_prefix, file_path, file_name)
+    export = PendingExport(self, function_prefix, file_path, file_name)
     with one_clone.open_a_scope_for_one_clone(), whole_export.replace_header_and_object_together(export):
         original(self, export.folder, export.name, export.prefix)
 
@@ -80,7 +80,7 @@ def declare_the_loader(self: Any, symbol_prefix: str, kernel_info: Any, dsl_name
 
 @joins(targets.DUMP)
 def dump_to_object(self: Any, function_prefix: str, *, original: Original) -> Any:
-    export = Export(self, function_prefix)
+    export = PendingExport(self, function_prefix)
     baseline_cpu.target_the_baseline_cpu(export)
     checked_arguments.put_the_description_in_the_object(export)
     cross_arch.load_the_runtime_first(export)

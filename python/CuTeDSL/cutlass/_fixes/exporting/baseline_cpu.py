@@ -8,7 +8,7 @@ import os
 from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.exports import Clone, Export
+from cutlass_dsl_fixed.upstream.exports import Clone, PendingExport
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
 NEEDS = ("half-casts",)
@@ -17,7 +17,7 @@ _BASELINES = {"x86_64": "x86-64", "aarch64": "generic"}
 
 
 @step(targets.DUMP)
-def target_the_baseline_cpu(export: Export) -> None:
+def target_the_baseline_cpu(export: PendingExport) -> None:
     """The plain path. A `--host-target` of the user's wins."""
     machine, chosen = os.uname().machine, export.compiled.host_target
     if machine in _BASELINES and not chosen.triple:

@@ -8,14 +8,14 @@ import ctypes
 
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.exports import Export
+from cutlass_dsl_fixed.upstream.exports import PendingExport
 
 IS_ESSENTIAL = True
 UPSTREAM_REPORT = 3680
 
 
 @step(targets.DUMP, until="4.8.1")
-def load_the_runtime_first(export: Export) -> None:
+def load_the_runtime_first(export: PendingExport) -> None:
     if (provider := export.compiled.export_provider) is not None:
         for library in provider.dsl._get_dsl().get_shared_libs():
             ctypes.CDLL(library, ctypes.RTLD_GLOBAL)

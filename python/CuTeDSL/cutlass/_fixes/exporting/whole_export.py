@@ -14,7 +14,7 @@ from typing import Any
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.dsl_errors import user_error
-from cutlass_dsl_fixed.upstream.exports import Export
+from cutlass_dsl_fixed.upstream.exports import PendingExport
 from cutlass_dsl_fixed.util.memory_files import memory_file
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 from cutlass_dsl_fixed.util.whole_files import replacing
@@ -23,7 +23,7 @@ _NEW = "new"
 
 
 @step(targets.EXPORT)
-def replace_header_and_object_together(export: Export) -> Iterator[None]:
+def replace_header_and_object_together(export: PendingExport) -> Iterator[None]:
     """The plain path: a header and an object."""
     name = os.fspath(export.name)
     stem = os.path.join(export.folder, name)
@@ -62,7 +62,7 @@ def _explained(error: OSError, path: str) -> str:
 
 
 @step(targets.DUMP)
-def raise_on_a_full_temp_folder(export: Export) -> Iterator[None]:
+def raise_on_a_full_temp_folder(export: PendingExport) -> Iterator[None]:
     """LLVM ends the process when it cannot write, so it writes to memory and Python writes the temporary file."""
     if provider := export.compiled.export_provider:
         engine = provider.mlirExecutionEngine

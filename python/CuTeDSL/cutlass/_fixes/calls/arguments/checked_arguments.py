@@ -15,7 +15,7 @@ from typing import Any
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation
-from cutlass_dsl_fixed.upstream.exports import Export
+from cutlass_dsl_fixed.upstream.exports import PendingExport
 from cutlass_dsl_fixed.util.overrides import AttributeOverride
 
 from .description import Types, describe
@@ -79,7 +79,7 @@ def _check_by(compiled: Any, description: dict[str, Any]) -> None:
 
 
 @step(targets.DUMP)
-def put_the_description_in_the_object(export: Export) -> None:
+def put_the_description_in_the_object(export: PendingExport) -> None:
     provider = export.compiled.export_provider
     if provider and (description := getattr(export.compiled.execution_args, "description", None)):
         processor, trailer = provider.signature_processor, _FORMAT + json.dumps(description).encode()
