@@ -19,7 +19,10 @@ def test_export_for_any_gpu():
 @pytest.mark.full
 def test_the_export_page():
     output = follow_the_export_page().stdout
-    assert output == "2 4 6 8\n" if has_hopper_gpu() else output.strip()
+    if has_hopper_gpu():
+        assert output == "2 4 6 8\n"
+    else:  # The page's `||` would take a crash for the program's own status.
+        assert (output, sh("./main", check=False).returncode) == ("This machine has no Hopper GPU.\n", 1)
 
 
 @pytest.mark.once

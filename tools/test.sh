@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Lint, then run the tests on each release, in environments made under .venvs/.
 #
-#   tools/test.sh [--full] [[short:]RELEASE[@PYTHON] ...] [-- PYTEST ARGUMENTS]
+#   tools/test.sh [--full] [[short:|runtime:]RELEASE[@PYTHON] ...] [-- PYTEST ARGUMENTS]
 #
 # "all" is every supported release, "latest" the last of those, "newest" whatever NVIDIA published last, even as a
 # pre-release, and "downstream" or "downstream-RELEASE" the suite of real libraries.
 # Tests that do not depend on the release run on the first alone.
-# "short:" runs the short set alone. PYTHON is a program, or "conda" or "free-threaded" for one of conda-forge's.
-# With no release it is short:4.7.0, which has the faults of cross-arch export, static linking and CUTE_DSL_LIBS.
+# "short:" runs the short set alone, and "runtime:" the tests of the fixes in _fixes/runtime.
+# PYTHON is a program, or "conda" or "free-threaded" for one of conda-forge's.
+# With no release it is "short:4.8.0 runtime:4.6.2". vLLM and SGLang pin 4.8.0, where cross-arch export and static
+# linking fail. They pinned 4.6.2 before, whose import also writes a machine's own path into CUTE_DSL_LIBS.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -28,7 +30,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
     shift
 done
 [ $# -eq 0 ] || shift
-[ ${#items[@]} -gt 0 ] || items=(short:4.7.0)
+[ ${#items[@]} -gt 0 ] || items=(short:4.8.0 runtime:4.6.2)
 
 $tools/ruff check .
 $tools/ruff format --check .
@@ -43,7 +45,7 @@ selection=()
 failed=()
 for item in "${items[@]}"; do
     name=${item%%@*}
-    name=${name#short:}
+    name=${name#*:}
     python=$tools/python
     [[ $item != *@* ]] || python=${item#*@}
     environment=.venvs/$name-$(basename "$python")
@@ -65,6 +67,8 @@ for item in "${items[@]}"; do
         which=(--full tests/downstream)
     elif [[ $item == short:* ]]; then
         which=(-m short --ignore tests/downstream)
+    elif [[ $item == runtime:* ]]; then
+        which=(tests/fixes/runtime)
     else
         # Apart, since tvm_ffi would import JAX's ml_dtypes in every test, which takes seconds.
         install --target "$environment/jax" jax

@@ -190,6 +190,8 @@ def test_each_remedy_cures(kind, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")  # For uv.
     monkeypatch.delenv("PYTHONPATH")
     monkeypatch.delenv("XDG_CACHE_HOME")  # pip's cache saves each download but the first.
+    monkeypatch.setenv("PIP_COMPILE", "0")  # Most of what it installs is never imported.
+    monkeypatch.setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
     monkeypatch.setenv("CUTE_DSL_CACHE_DIR", str(tmp_path / "cache"))
     sh("uv", "build", "--wheel", "--out-dir", tmp_path, ROOT)
     try:

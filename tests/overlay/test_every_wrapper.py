@@ -29,9 +29,13 @@ def test_each_works_when_another_library_has_replaced_any_other():
     assert fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE="direct").value == "held"
 
 
+def places_of(fix):
+    return sorted({(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT})
+
+
 @pytest.mark.full
 @pytest.mark.once
-@pytest.mark.parametrize("fix", [fix for fix in fixes() if fix.targets_on(RELEASE)], ids=lambda fix: fix.name)
+@pytest.mark.parametrize("fix", [fix for fix in fixes() if len(places_of(fix)) > 1], ids=lambda fix: fix.name)
 def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
     """With part of its fix gone the fault may be back, but no wrapper of ours may break."""
 
@@ -44,8 +48,9 @@ def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
         import wrappers
 
         with wrappers.replaced_by_another_library([place]):
+            meet_the_fault = runpy.run_path(file)["scenario"]
             try:
-                runpy.run_path(file)["scenario"]()
+                meet_the_fault()
             except (cutlass.DSLRuntimeError, SystemExit):
                 pass
             except Exception as error:
@@ -54,8 +59,7 @@ def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
         return None
 
     file = ROOT / f"tests/fixes/{fix.topic}/test_{fix.name.replace('-', '_')}.py"
-    places = {(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT}
-    for number, place in enumerate(sorted(places) if len(places) > 1 else ()):
+    for number, place in enumerate(places_of(fix)):
         os.mkdir(folder := str(number))
         assert fresh(scenario, str(file), place, cwd=folder, **HOPPER).value is None, place
 

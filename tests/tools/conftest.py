@@ -83,6 +83,7 @@ def branched(request, tmp_path_factory):
         sources[TESTS] = _checkout() / TESTS
     repository = Repository(tmp_path_factory.mktemp("upstream") / request.param, sources)
     repository.make_branches()
+    assert repository.branches  # Tests loop over them.
     return repository
 
 

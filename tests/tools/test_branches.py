@@ -18,7 +18,6 @@ RUFF = shutil.which("ruff", path=os.pathsep.join([str(ROOT / ".venvs/tools/bin")
 def test_each_branch_is_one_small_commit_with_its_test_and_text(branched):
     if branched.folder.name == "install" and RELEASE == "4.8.1":
         assert list(branched.branches) == [topic.name for topic in all_topics()]
-    assert branched.branches
     for topic in (topic for topic in all_topics() if topic.name in branched.branches):
         branch = branched.branches[topic.name]
         assert branched.git("log", "--format=%B", f"stock..{branch}") == topic.commit_message + "\n"
