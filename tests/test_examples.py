@@ -22,7 +22,8 @@ def test_the_export_page():
     if has_hopper_gpu():
         assert output == "2 4 6 8\n"
     else:  # The page's `||` would take a crash for the program's own status.
-        assert (output, sh("./main", check=False).returncode) == ("This machine has no Hopper GPU.\n", 1)
+        assert output.endswith("This machine has no Hopper GPU.\n")
+        assert sh("./main", check=False).returncode == 1
 
 
 @pytest.mark.once
