@@ -40,6 +40,7 @@ def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
     """With part of its fix gone the fault may be back, but no wrapper of ours may break."""
 
     def scenario(file, place):
+        import inspect
         import runpy
         import traceback
 
@@ -48,14 +49,19 @@ def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
         import wrappers
 
         with wrappers.replaced_by_another_library([place]):
-            meet_the_fault = runpy.run_path(file)["scenario"]
-            try:
-                meet_the_fault()
-            except (cutlass.DSLRuntimeError, SystemExit):
-                pass
-            except Exception as error:
-                if wrappers.is_ours(traceback.extract_tb(error.__traceback__)[-1].filename):
-                    return repr(error)
+            names = runpy.run_path(file)
+            marks = [
+                mark for each in names.values() if inspect.isfunction(each) for mark in getattr(each, "pytestmark", ())
+            ]
+            listed = [each for mark in marks if mark.args[:1] == ("scenario",) for each in mark.args[1]]
+            for meet_the_fault in listed or [names["scenario"]]:
+                try:
+                    meet_the_fault()
+                except (cutlass.DSLRuntimeError, SystemExit):
+                    pass
+                except Exception as error:
+                    if wrappers.is_ours(traceback.extract_tb(error.__traceback__)[-1].filename):
+                        return repr(error)
         return None
 
     file = ROOT / f"tests/fixes/{fix.topic}/test_{fix.name.replace('-', '_')}.py"
