@@ -38,11 +38,11 @@ def cause_of(step: str, outcome: str, wheels: Wheels) -> Problem:
 
 def _cause_in_other_packages(step: str, wheels: Wheels) -> Problem | None:
     try:
-        from ..wheels import requirements, tvm_ffi_release
+        from ..wheels import requirements
     except ImportError:
         return Problem("Repair `packaging` first.")
     needed = requirements.dependencies(wheels.by_name)
-    if tvm_ffi := installed(tvm_ffi_release.NAME):  # Some releases import it with `cutlass`.
+    if tvm_ffi := installed(requirements.TVM_FFI):  # Some releases import it with `cutlass`.
         needed[tvm_ffi.name] = tvm_ffi
     found = (damage_to(package, by_digest=True) for package in needed.values() if package)
     if damage := [each for each in found if each.files]:

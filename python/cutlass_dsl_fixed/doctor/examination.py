@@ -124,12 +124,12 @@ def _gpus() -> list[str]:
 
 def _examine_requirements(report: Report, installation: Installation) -> None:
     try:
-        from ..wheels import requirements, tvm_ffi_release
+        from ..wheels import requirements
     except ImportError as error:
         remedy = installer.reinstall(["packaging"])
         report.problems.append(Problem(f"{error}, so requirements go unchecked. Run:", remedy))
         return
-    report.problems += filter(None, [requirements.conflict(installation), tvm_ffi_release.complaint()])
+    report.problems += filter(None, [requirements.conflict(installation), requirements.old_tvm_ffi()])
 
 
 def _examine_runtime(report: Report, installation: Installation) -> None:

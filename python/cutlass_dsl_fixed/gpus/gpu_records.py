@@ -60,14 +60,10 @@ def _possible_values(name: str) -> range:
     return range(1, _C_INT.stop) if _NEVER_ZERO.fullmatch(name) else _C_INT
 
 
-def named_files() -> list[str]:
-    return GPU.get()
-
-
 def read_named_files() -> dict[str, Record]:
     """By path, one for each arch."""
     by_capability: dict[tuple[int, int], tuple[str, Record]] = {}
-    for path in named_files():
+    for path in GPU.get():
         record = _read(path)
         first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
         if first != record:

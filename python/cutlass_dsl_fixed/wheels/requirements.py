@@ -7,11 +7,15 @@ from importlib.metadata import distributions
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from . import installer
 from .damage import Package, installed
 from .installation import DSL, Installation, Problem
 from .releases import RELEASES
+
+# The DSL's wheels require no version of it, but pass `map_dataclass_to_tuple`, which it has from this release on.
+TVM_FFI, OLDEST_TVM_FFI = "apache-tvm-ffi", "0.1.10"
 
 
 def conflict(installation: Installation) -> Problem | None:
@@ -39,6 +43,14 @@ def _names_that_mention_the_dsl() -> Iterator[str]:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # Damaged metadata.
             if "cutlass" in (each.read_text("METADATA") or "").lower():  # Parsing them all would be slow.
                 yield canonicalize_name(each.name)
+
+
+def old_tvm_ffi() -> Problem | None:
+    package = installed(TVM_FFI)
+    if not package or Version(package.version).release >= Version(OLDEST_TVM_FFI).release:
+        return None
+    words = f"{TVM_FFI} {package.version} is too old for this CuTe DSL, which needs {OLDEST_TVM_FFI}"
+    return Problem(f"{words} to compile with TVM-FFI. Run:", installer.add(f"{TVM_FFI}>={OLDEST_TVM_FFI}"))
 
 
 def dependencies(wheels: Iterable[str]) -> dict[str, Package | None]:

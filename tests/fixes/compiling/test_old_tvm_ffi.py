@@ -45,6 +45,6 @@ def test_only_the_failure_that_it_causes_is_blamed_on_it(fault, settings_for):
 
 @pytest.mark.full
 def test_the_oldest_that_we_accept_works(settings_for):
-    from cutlass_dsl_fixed.wheels.tvm_ffi_release import OLDEST
+    from cutlass_dsl_fixed.wheels.requirements import OLDEST_TVM_FFI
 
-    assert fresh(scenario, **settings_for(OLDEST)).value == [False]
+    assert fresh(scenario, **settings_for(OLDEST_TVM_FFI)).value == [False]

@@ -12,6 +12,7 @@ from typing import Any
 from cutlass_dsl_fixed.gpus import arch_names, gpu_records, local_gpu
 from cutlass_dsl_fixed.gpus.target_gpu import fact, fact_name, target_arch
 from cutlass_dsl_fixed.overlay import Original, step, wraps
+from cutlass_dsl_fixed.settings import GPU
 from cutlass_dsl_fixed.upstream import compilation, targets
 
 NEEDS = ("arch",)
@@ -26,7 +27,7 @@ def record_the_target(record: compilation.Compilation) -> None:
 
 def _arch_that_answers_for_the_capability() -> str | None:
     """Outside a compile, the capability is how programs find their GPU. So there only a file stands in for it."""
-    return compilation.arch_being_compiled() or (arch_names.stated() if gpu_records.named_files() else None)
+    return compilation.arch_being_compiled() or (arch_names.stated() if GPU.get() else None)
 
 
 @wraps("cutlass.base_dsl.runtime.cuda:get_compute_capability_major_minor")
@@ -50,7 +51,7 @@ def do_without_an_initialised_gpu(self: Any, device_id: int = 0, *, original: Or
         original(self, device_id)
         return
     self.device_id = device_id
-    if not gpu_records.named_files():  # Programs learn from this constructor that there is no GPU to ask.
+    if not GPU.get():  # Programs learn from this constructor that there is no GPU to ask.
         fact(fact_name("MULTIPROCESSOR_COUNT", device_id), target_arch())
 
 

@@ -17,9 +17,9 @@ def name_the_package_to_upgrade() -> Iterator[None]:
         yield
     except (TypeError, AttributeError, ImportError) as error:
         if _arose_in_the_dsls_use_of_it(error):
-            from cutlass_dsl_fixed.wheels.tvm_ffi_release import complaint
+            from cutlass_dsl_fixed.wheels.requirements import old_tvm_ffi
 
-            if problem := complaint():
+            if problem := old_tvm_ffi():
                 raise user_error(str(problem)) from error
         raise
 
