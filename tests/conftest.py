@@ -25,6 +25,7 @@ SHORT = (
     "tests/overlay/test_hosts.py",
     "tests/overlay/test_plan.py",
     "tests/overlay/test_unknown_releases.py::test_taken_for_unknown",
+    "tests/language/test_programs.py::test_programs_mean",
     "tests/fixes/test_each_has_tests.py",
     "tests/cache/test_cache.py::test_a_hit_runs_and_kept_files_are_kept",
     "tests/aot/test_build.py::test_the_log_says_each_thing_once",

@@ -29,13 +29,18 @@ def test_each_works_when_another_library_has_replaced_any_other():
     assert fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE="direct").value == "held"
 
 
+def places_of(fix):
+    return sorted({(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT})
+
+
 @pytest.mark.full
 @pytest.mark.once
-@pytest.mark.parametrize("fix", [fix for fix in fixes() if fix.targets_on(RELEASE)], ids=lambda fix: fix.name)
+@pytest.mark.parametrize("fix", [fix for fix in fixes() if len(places_of(fix)) > 1], ids=lambda fix: fix.name)
 def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
     """With part of its fix gone the fault may be back, but no wrapper of ours may break."""
 
     def scenario(file, place):
+        import inspect
         import runpy
         import traceback
 
@@ -44,18 +49,23 @@ def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
         import wrappers
 
         with wrappers.replaced_by_another_library([place]):
-            try:
-                runpy.run_path(file)["scenario"]()
-            except (cutlass.DSLRuntimeError, SystemExit):
-                pass
-            except Exception as error:
-                if wrappers.is_ours(traceback.extract_tb(error.__traceback__)[-1].filename):
-                    return repr(error)
+            names = runpy.run_path(file)
+            marks = [
+                mark for each in names.values() if inspect.isfunction(each) for mark in getattr(each, "pytestmark", ())
+            ]
+            listed = [each for mark in marks if mark.args[:1] == ("scenario",) for each in mark.args[1]]
+            for meet_the_fault in listed or [names["scenario"]]:
+                try:
+                    meet_the_fault()
+                except (cutlass.DSLRuntimeError, SystemExit):
+                    pass
+                except Exception as error:
+                    if wrappers.is_ours(traceback.extract_tb(error.__traceback__)[-1].filename):
+                        return repr(error)
         return None
 
     file = ROOT / f"tests/fixes/{fix.topic}/test_{fix.name.replace('-', '_')}.py"
-    places = {(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT}
-    for number, place in enumerate(sorted(places) if len(places) > 1 else ()):
+    for number, place in enumerate(places_of(fix)):
         os.mkdir(folder := str(number))
         assert fresh(scenario, str(file), place, cwd=folder, **HOPPER).value is None, place
 

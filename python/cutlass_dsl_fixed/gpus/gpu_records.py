@@ -1,21 +1,18 @@
 """The facts of one GPU as `cutlass-dsl-fixed gpu` writes them, and the files that hold them."""
 
-import itertools
 import os
 import re
 import stat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..util.typed_text import paths_in, setting
+from ..settings import GPU
 from .arch_names import capability
 
-VARIABLE = "CUTLASS_DSL_FIXED_GPU"
 COMMAND = "cutlass-dsl-fixed gpu"
 FORMAT = 1
 CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
 CLUSTER_SIZES = range(1, 33)
-# A real file has about 8 KiB and two levels.
-MOST_BYTES, MOST_LEVELS = 256 * 1024, 8
+MOST_BYTES = 256 * 1024  # A real file has about 8 KiB.
 MOST_MULTIPROCESSORS = 4096
 _C_INT = range(-(2**31), 2**31)  # What the driver answers with.
 _NEVER_ZERO = re.compile(
@@ -42,9 +39,7 @@ class Record(NamedTuple):
     def from_json(cls, text: bytes) -> "Record":
         import json
 
-        if _depth_of(text) > MOST_LEVELS:  # Python's parser recurses.
-            raise ValueError(f"it is nested more than {MOST_LEVELS} deep")
-        fields: Any = json.loads(text)
+        fields = json.loads(text)
         if not isinstance(fields, dict) or "format" not in fields:
             raise ValueError("it holds no record of a GPU")
         if fields["format"] != FORMAT:
@@ -57,11 +52,6 @@ class Record(NamedTuple):
         return cls(str(fields.get("name", "")), arch, facts)
 
 
-def _depth_of(text: bytes) -> int:
-    brackets = re.findall(rb"[][{}]", re.sub(rb'(?s)"(?:[^"\\]|\\.)*"?', b"", text))
-    return max(itertools.accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
-
-
 def _possible_values(name: str) -> range:
     if name == "MULTIPROCESSOR_COUNT":
         return range(1, MOST_MULTIPROCESSORS + 1)
@@ -70,18 +60,14 @@ def _possible_values(name: str) -> range:
     return range(1, _C_INT.stop) if _NEVER_ZERO.fullmatch(name) else _C_INT
 
 
-def named_files() -> list[str]:
-    return paths_in(setting(VARIABLE))
-
-
 def read_named_files() -> dict[str, Record]:
     """By path, one for each arch."""
     by_capability: dict[tuple[int, int], tuple[str, Record]] = {}
-    for path in named_files():
+    for path in GPU.get():
         record = _read(path)
         first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
         if first != record:
-            raise UnknownGpuError(f"{VARIABLE} names two files for {record.arch}: {first_path} and {path}. Keep one.")
+            raise UnknownGpuError(f"{GPU} names two files for {record.arch}: {first_path} and {path}. Keep one.")
     return dict(by_capability.values())
 
 
@@ -102,6 +88,6 @@ def _read(path: str) -> Record:
         fault = "is missing"
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         fault = f"is damaged or not ours ({error})"
-    raise UnknownGpuError(f"{VARIABLE} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")
+    raise UnknownGpuError(f"{GPU} names {path}, which {fault}. `{COMMAND} > FILE` on the GPU's machine writes it.")

@@ -5,7 +5,7 @@ import pytest
 from cutlass import cute
 from cutlass.cute.runtime import from_dlpack, load_module
 
-from harness import STOCK, fresh, run_python
+from harness import STOCK, fresh
 
 
 @cute.jit
@@ -39,11 +39,6 @@ def another_type_for_a_loaded_function():
 @pytest.mark.parametrize("scenario", [another_type, another_type_for_a_loaded_function])
 def test_floats_are_given_for_integers(fault, scenario):
     fault(scenario, cured="refused", symptom=1086324736)
-
-
-def test_calls_are_right_or_refused():
-    program = Path(__file__).parents[2] / "language/programs/arguments.py"
-    assert run_python(program, CUTE_DSL_ARCH="sm_90a").stderr.endswith("\nOK\n")
 
 
 def refusals():

@@ -11,7 +11,7 @@ from ...cabi.c_parameters import Parameter, Struct, UnsupportedError, c_kind
 from ...signature.parameters import Scalar
 from ..errors import BuildError
 from .capturing import LibraryOptions
-from .options import compiler_and_keywords
+from .image_options import compiler_and_keywords
 from .presets import as_annotated, is_constexpr, preset_of, with_typed_fields, without_default_fields
 from .spec import Export
 

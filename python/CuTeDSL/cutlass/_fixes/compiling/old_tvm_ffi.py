@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 
 @step(*targets.BUILD)
@@ -16,10 +16,11 @@ def name_the_package_to_upgrade() -> Iterator[None]:
     try:
         yield
     except (TypeError, AttributeError, ImportError) as error:
-        from cutlass_dsl_fixed.wheels.tvm_ffi_release import complaint
+        if _arose_in_the_dsls_use_of_it(error):
+            from cutlass_dsl_fixed.wheels.requirements import old_tvm_ffi
 
-        if _arose_in_the_dsls_use_of_it(error) and (said := complaint()):
-            raise user_error(said) from error
+            if problem := old_tvm_ffi():
+                raise user_error(str(problem)) from error
         raise
 
 

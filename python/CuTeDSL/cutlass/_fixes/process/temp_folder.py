@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from cutlass_dsl_fixed.overlay import on_import
+from cutlass_dsl_fixed.settings import CACHE_DIR
 
 NEEDS = ("cache-folder",)
 
 
 @on_import("cutlass.base_dsl.cache_helpers")
 def name_a_folder_that_cannot_exist(module: ModuleType) -> Iterator[None]:
-    if os.environ.get("CUTE_DSL_CACHE_DIR") or _has_a_temp_folder():
+    if CACHE_DIR.text() or _has_a_temp_folder():
         yield
         return
     tempfile.tempdir = os.path.join(os.devnull, "no-temp-folder")

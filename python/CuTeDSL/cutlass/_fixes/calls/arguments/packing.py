@@ -17,7 +17,7 @@ from cutlass_dsl_fixed.signature.parameters import (
     Tensor,
     leaves_of,
 )
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 from .memory import every_use
 from .mismatch import MismatchError, ScalarMismatchError, in_words

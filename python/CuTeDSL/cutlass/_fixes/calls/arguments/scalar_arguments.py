@@ -12,7 +12,7 @@ from cutlass_dsl_fixed.signature.arguments import parts_of
 from cutlass_dsl_fixed.signature.describing import Describer
 from cutlass_dsl_fixed.signature.parameters import Described, Group, Scalar, leaves_of
 from cutlass_dsl_fixed.upstream import compilation as compilations
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 from .mismatch import MismatchError
 from .packing import pack_by_description

@@ -8,7 +8,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.cabi.c_parameters import Kind, Parameter, Struct, TensorList, UnsupportedError, c_kind
 from cutlass_dsl_fixed.cabi.c_text import CParameter, TypeNamer
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 # C parameters, the addresses that go into the packed call, and type declarations.
 Lists = tuple[list[str], list[str], list[str]]

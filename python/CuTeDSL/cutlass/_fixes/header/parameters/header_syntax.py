@@ -14,7 +14,7 @@ from cutlass_dsl_fixed.cabi.c_text import c_parameters
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.signature.parameters import Tensor
 from cutlass_dsl_fixed.upstream import targets
-from cutlass_dsl_fixed.upstream.errors import user_error
+from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 from .argument_lists import HeaderArgument, lists_of, type_namer
 
