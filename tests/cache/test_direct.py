@@ -244,8 +244,8 @@ def test_a_record_is_json_and_one_of_another_version_reads_as_absent():
         keys = [path.rpartition("/")[2][:64] for path, _ in store.files() if path.endswith(RECORD)]
         for key in keys:
             version, _, content = store.read(key, RECORD).payload.partition(b"\n")
-            assert version == b"1" and json.loads(content)
-            store.put(key, b"2\n" + content, RECORD)
+            assert version == b"2" and json.loads(content)
+            store.put(key, b"1\n" + content, RECORD)
         return len(keys), [cache_programs.run(text)[1].split()[0] for _ in range(2)]
 
     done = fresh(scenario, CUTE_DSL_ARCH="sm_90a")

@@ -29,9 +29,10 @@ class Compilation:
         self.trace: Trace | None = None  # Until the passes over the traced program run.
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
         self.cache: Any = None  # A CachedCompile. A call has one only if the DSL's memory lacks the function.
-        self.returns_a_value = False  # The traced function does, which no compiled one can.
         self.parameters: list[dict[str, Any]] = []  # The description by which calls are checked, if they are.
-        self.parameter_uses: dict[str, list[str]] = {}  # From the trace: those that are not used in every way.
+        # What fixes learn from the trace, as JSON data. A compile that skips the trace gets it back from the cache.
+        # The key says what a finding is about, in words that `verify` can quote.
+        self.findings: dict[str, Any] = {}
         self.result: Any = None
         # By kind, such as "environment" or "gpu", and name. What an inner compile reads, the outer depends on.
         self.reads: dict[tuple[str, str], Any] = outer.reads if (outer := current()) else {}

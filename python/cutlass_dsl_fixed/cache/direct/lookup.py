@@ -75,8 +75,7 @@ class Lookup:
             values.set_attribute(*each)
         self.trace.dsl.kernel_info.update(kernels)
         self.trace.dsl.num_kernels = record.kernel_count
-        self._compilation.returns_a_value = record.returns_a_value
-        self._compilation.parameter_uses = record.parameter_uses
+        self._compilation.findings.update(record.findings)
         self.record, self.fingerprint, self.events, self.returned = record, fingerprint, events, returned
         return LookupResult(Outcome.DIRECT, key=TracedKey(record.key, {}), stored_module=module)
 
@@ -132,8 +131,7 @@ class Lookup:
             returned=returned,
             kernels=kernels,
             kernel_count=dsl.num_kernels,
-            returns_a_value=self._compilation.returns_a_value,
-            parameter_uses=self._compilation.parameter_uses,
+            findings=self._compilation.findings,
             used_of_the_dsl=recorder.used_of_the_dsl() if self._is_a_call else {},
         )
 

@@ -14,7 +14,7 @@ from ..store import RECORD
 from . import NotFingerprintable, steps
 from .fingerprint import Fingerprint
 
-_VERSION = 1
+_VERSION = 2
 _MOST_READ = 64  # Records in one search.
 _MOST_CALLS = 32  # Of one function, that are kept to explain a miss.
 
@@ -31,8 +31,7 @@ class Record(NamedTuple):
     returned: Any  # Packed: the result of a call of a `@cute.jit` function.
     kernels: Any  # Packed: their names and attributes.
     kernel_count: int
-    returns_a_value: bool
-    parameter_uses: dict[str, list[str]]
+    findings: dict[str, Any]  # What our fixes learnt from it.
     used_of_the_dsl: dict[str, list[str]]  # For such a call, the names that it used in each module and class.
     needs_a_workspace: bool | None = None
 

@@ -9,13 +9,7 @@ from .output import STREAMS
 from .records import Record
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
-_IN_WORDS = {
-    "key": "the program",
-    "kernels": "the kernels' names or attributes",
-    "returned": "its result",
-    "returns_a_value": "its result",
-    "parameter_uses": "its use of its parameters",
-}
+_IN_WORDS = {"key": "the program", "kernels": "the kernels' names or attributes", "returned": "its result"}
 
 
 def differences(stored: Record, checked: Fingerprint, traced: Record, recorded: Fingerprint) -> list[str]:
@@ -33,7 +27,7 @@ def _outcome(record: Record, fingerprint: Fingerprint) -> dict[str, Any]:
             return packed
         return id(fingerprint.objects[packed[1]]) if packed[0] == "known" else [*map(comparable, packed)]
 
-    found = {name: comparable(getattr(record, name)) for name in _IN_WORDS}
+    found = {name: comparable(getattr(record, name)) for name in _IN_WORDS} | record.findings
     for number, name, packed in record.attributes:
         found.setdefault(f"the attribute {name}", {})[id(fingerprint.objects[number])] = comparable(packed)
     printed = [event[1:] for event in record.events[1:] if event[1] in STREAMS]

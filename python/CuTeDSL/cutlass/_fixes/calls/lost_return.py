@@ -16,6 +16,7 @@ from cutlass_dsl_fixed.upstream.compilation import Compilation
 from cutlass_dsl_fixed.upstream.errors import user_error
 
 CHANGES_RESULTS = True
+_RETURNS_A_VALUE = "its result"  # Among the findings of a trace.
 
 
 class LostValue:
@@ -47,7 +48,7 @@ for _name in (*_BINARY.split(), *(f"r{each}" for each in _BINARY.split()), *_OTH
 
 @step(targets.TRACE)
 def note_what_is_returned(compilation: Compilation, returned: Any) -> None:
-    compilation.returns_a_value = not (returned is None or (type(returned) is int and returned == 0))
+    compilation.findings[_RETURNS_A_VALUE] = not (returned is None or (type(returned) is int and returned == 0))
 
 
 @step(targets.BUILD_HOST_FUNCTION)
@@ -55,7 +56,7 @@ def replace_a_lost_value(compilation: Compilation, name: str) -> None:
     result = compilation.result
     if compilation.compiler is None:
         compilation.result = _without_run_time_numbers(result, name)
-    elif compilation.returns_a_value and hasattr(result, "execution_args"):
+    elif compilation.findings.get(_RETURNS_A_VALUE) and hasattr(result, "execution_args"):
         result.execution_args.lost_value = LostValue(name)  # The function's copies and executors share that object.
 
 

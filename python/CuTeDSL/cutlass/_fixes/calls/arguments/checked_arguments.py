@@ -27,6 +27,7 @@ NEEDS = ("scalar-arguments",)
 # In an object, this and the description's JSON follow the pickled signature, where every unpickler stops. It names
 # the format's version, so a function with a description of another one runs unchecked.
 _FORMAT = b"\0cutlass-dsl-fixed parameters 1\0"
+_USES = "its use of its parameters"  # Among the findings of a trace.
 
 
 @step(targets.TRACE)
@@ -62,13 +63,15 @@ def note_what_the_program_uses(compilation: Compilation, module: Any, body: Any,
     if compilation.parameters:
         from .uses import uses_of
 
-        compilation.parameter_uses = uses_of(compilation.parameters, module, name, body.__code__)
+        compilation.findings[_USES] = uses_of(compilation.parameters, module, name, body.__code__)
 
 
 @step(targets.BUILD_HOST_FUNCTION)
 def check_each_call(compilation: Compilation) -> None:
     if compilation.parameters and hasattr(compilation.result, "execution_args"):
-        _check_by(compilation.result, {"parameters": compilation.parameters, "uses": compilation.parameter_uses})
+        _check_by(
+            compilation.result, {"parameters": compilation.parameters, "uses": compilation.findings.get(_USES, {})}
+        )
 
 
 def _check_by(compiled: Any, description: dict[str, Any]) -> None:
