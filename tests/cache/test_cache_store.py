@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from cutlass_dsl_fixed.aot.parts import Parts
 from cutlass_dsl_fixed.cache import problems
 from cutlass_dsl_fixed.cache.folders import Folders
-from cutlass_dsl_fixed.cache.settings import CacheSettingError, size_limit
 from cutlass_dsl_fixed.cache.status import status
 from cutlass_dsl_fixed.cache.store import HOST, MODULE, RECORD, Store
+from cutlass_dsl_fixed.settings import CACHE_SIZE, SettingError
 from harness import cli, contents
 
 pytestmark = pytest.mark.once
@@ -249,13 +249,13 @@ def test_private_until_the_folder_is_opened_to_a_group():
 @pytest.mark.parametrize(("typed", "size"), [("", 2**30), ("500M", 500 * 2**20), (' "1.5 GiB"', 3 * 2**29), ("7", 7)])
 def test_sizes(typed, size, monkeypatch):
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_SIZE", typed)
-    assert size_limit() == size
+    assert CACHE_SIZE.get() == size
 
 
 def test_a_size_that_means_nothing(monkeypatch):
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_SIZE", "1,5G")
-    with pytest.raises(CacheSettingError, match="500M or 2G"):
-        size_limit()
+    with pytest.raises(SettingError, match="500M or 2G"):
+        CACHE_SIZE.get()
 
 
 def test_info_and_clear_touch_our_entries_alone(monkeypatch):

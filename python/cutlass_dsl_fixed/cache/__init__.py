@@ -18,12 +18,12 @@ def stats() -> dict[str, dict[str, float]]:
 
 def is_in_use() -> bool:
     """Whether the settings leave the cache on, and it has a folder to search."""
+    from ..settings import CACHE, OFF, SettingError
     from .folders import Folders
-    from .settings import CacheSettingError, is_on
 
     try:
-        return is_on() and bool(Folders().readable)
-    except CacheSettingError:
+        return CACHE.get() != OFF and bool(Folders().readable)
+    except SettingError:
         return False
 
 

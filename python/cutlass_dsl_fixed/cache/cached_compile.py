@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from .. import settings
 from ..upstream.compilation import Compilation
 from ..util.overrides import AttributeOverride
-from . import CacheVerifyError, descriptions, log, on_miss, pass_results, settings, sources, totals
+from . import CacheVerifyError, descriptions, log, on_miss, pass_results, sources, totals
 from .entries import Entries
 from .failures import report, warn_if_asked_for
 from .finished_module import FinishedModule
@@ -36,7 +37,7 @@ class CachedCompile:
         """started: by `time.perf_counter`."""
         named = function if hasattr(function, "__qualname__") else type(function)
         folders, why_not = open_folders(keywords)
-        level = settings.level() if folders else settings.OFF
+        level = settings.CACHE.get() if folders else settings.OFF
         self.request = Request(str(named.__qualname__).replace(" ", "_"), dict(keywords), level)
         self.entries = Entries(folders)
         self.shard_store = also_in.get()
@@ -61,7 +62,7 @@ class CachedCompile:
 
     def defer_the_preprocessor(self, dsl: Any) -> bool:
         """Whether it can wait for the direct look-up. Only if the trace will then come through our wrapper."""
-        if self.request.level not in settings.DIRECT_LEVELS or self._has_reached_the_trace:
+        if self.request.level not in (settings.DIRECT, settings.VERIFY) or self._has_reached_the_trace:
             return False
         from .direct.trace import is_within_a_trace, obstacle
 
@@ -76,8 +77,8 @@ class CachedCompile:
         if self._has_reached_the_trace or not self.entries.folders:
             return None
         self._has_reached_the_trace = True
-        if self.request.level not in settings.DIRECT_LEVELS:
-            self._note(f"traced, as {settings.SWITCH} is not {settings.DIRECT}")
+        if self.request.level not in (settings.DIRECT, settings.VERIFY):
+            self._note(f"traced, as {settings.CACHE} is not {settings.DIRECT}")
             return None
         if compilation.dsl is None:
             self._note("traced, as another library has replaced generate_mlir")
@@ -255,9 +256,9 @@ class CachedCompile:
                 spare_context.keep(self._empty_module.context, self.direct.trace.types)
         if self._differences:
             raise CacheVerifyError(
-                f"{settings.SWITCH}=direct would have given a wrong result for {self.request.function_name}: it "
+                f"{settings.CACHE}=direct would have given a wrong result for {self.request.function_name}: it "
                 f"differs in {', '.join(self._differences)}. The function depends on something that `direct` cannot "
-                f"see: make that an argument, or use {settings.SWITCH}=1."
+                f"see: make that an argument, or use {settings.CACHE}=1."
             )
 
     def close(self, error: BaseException | None, *, is_a_call: bool) -> None:
@@ -272,7 +273,7 @@ class CachedCompile:
         if self._differences is not None:
             reasons.append(f"direct differs in {', '.join(self._differences)}" if self._differences else "verified")
         elif isinstance(error, on_miss.Refusal):
-            reasons.append(f"{settings.ON_MISS_VARIABLE} refused the compile")
+            reasons.append(f"{settings.CACHE_ON_MISS} refused the compile")
         elif error:
             reasons = ["the compile failed"]
         elif not reasons and self.outcome is Outcome.BYPASS:
@@ -313,13 +314,13 @@ class CachedCompile:
 def open_folders(keywords: dict[str, Any]) -> tuple[Folders | None, str | None]:
     """The folders to search, or why there are none."""
     try:
-        if not settings.is_on():
+        if settings.CACHE.get() == settings.OFF:
             return None, "the cache is off"
         variables = [dsl.envar for dsl in dsl_objects()]
         if keywords.get("no_cache") or any(each.no_cache or each.disable_file_caching for each in variables):
             return None, "one of NVIDIA's switches turns caching off"
         folders = Folders()
-    except settings.CacheSettingError as error:
+    except settings.SettingError as error:
         warn_if_asked_for(f"the compile cache is off: {error}")
         return None, str(error)
     for problem in folders.problems:

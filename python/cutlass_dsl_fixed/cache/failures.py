@@ -1,12 +1,15 @@
 """No failure of the cache may fail a compile."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 
+from ..settings import CACHE, CACHE_DIR, CACHE_ERRORS, CACHE_LAYERS, CACHE_LOG, CACHE_ON_MISS, CACHE_SIZE
 from ..util.messages import warn_once
-from ..util.typed_text import setting
-from .settings import ERRORS_VARIABLE, SWITCH, is_asked_for
+
+
+def is_asked_for() -> bool:
+    """Whether the user has set any of the cache's variables. One who has not is told of none of its troubles."""
+    return any(each.text() for each in (CACHE, CACHE_DIR, CACHE_SIZE, CACHE_LAYERS, CACHE_LOG, CACHE_ON_MISS))
 
 
 def warn_if_asked_for(message: str, *, topic: str = "") -> None:
@@ -16,7 +19,7 @@ def warn_if_asked_for(message: str, *, topic: str = "") -> None:
 
 def report(error: Exception) -> None:
     """For an error that the cache swallows and does not expect. A bug would otherwise look like a slow compile."""
-    if path := os.path.expanduser(setting(ERRORS_VARIABLE)):
+    if path := CACHE_ERRORS.get():
         import traceback
 
         with contextlib.suppress(OSError), open(path, "a", encoding="utf-8", errors="backslashreplace") as file:
@@ -33,6 +36,6 @@ def tolerated(reasons: list[str] | None = None) -> Iterator[None]:
         if reasons is not None:
             reasons.append(f"the cache failed: {error!r}")
         warn_if_asked_for(
-            f"the compile cache failed ({error!r}), so compiles may take their full time. {SWITCH}=0 turns it off.",
+            f"the compile cache failed ({error!r}), so compiles may take their full time. {CACHE}=0 turns it off.",
             topic="cache failure",
         )

@@ -9,9 +9,9 @@ import sys
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .. import settings
 from ..ir import host_ir
 from ..overlay.hook import current_plan
-from . import settings
 from .entries import Entries
 from .key import NoKeyError, TracedKey, checks_launches, digest_of, digest_of_the_code
 from .modules import is_bytecode

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Iterator
 
+from ..settings import CACHE_LAYERS, CACHE_SIZE
 from ..util.messages import warn_of_unwritable, warn_once
-from .settings import LAYERS_VARIABLE, is_asked_for, layers, size_limit
+from .failures import is_asked_for
 from .store import PREPROCESSED, Description, Entry, Store
 
 
 class Folders:
     def __init__(self) -> None:
-        self._limit = size_limit()
+        self._limit = CACHE_SIZE.get()
         own = Store()
         refusal = own.refusal()
         self.own = None if refusal else own
-        faults = {layer: fault_of(layer) for layer in map(Store, layers())}
+        faults = {layer: fault_of(layer) for layer in map(Store, CACHE_LAYERS.get())}
         self.readable = [*filter(None, [self.own]), *(layer for layer, fault in faults.items() if not fault)]
         self.problems = [*filter(None, [refusal, *faults.values()])]
 
@@ -46,7 +47,7 @@ def fault_of(layer: Store) -> str | None:
     if fault := layer.fault(may_create=False):
         return (
             f"{fault}, so that layer of the compile cache is not used. "
-            f"Close it with chmod o-w, or take it out of {LAYERS_VARIABLE}."
+            f"Close it with chmod o-w, or take it out of {CACHE_LAYERS}."
         )
     try:
         # A layer with no entries of this format has nothing to give, but is no fault.
@@ -59,5 +60,5 @@ def fault_of(layer: Store) -> str | None:
 def _unreadable(layer: Store, error: OSError) -> str:
     return (
         f"cannot read the layer {os.path.dirname(layer.folder)} of the compile cache ({error.strerror}). "
-        f"{LAYERS_VARIABLE} takes folders that were used as CUTE_DSL_CACHE_DIR; chmod -R a+rX opens one to all users."
+        f"{CACHE_LAYERS} takes folders that were used as CUTE_DSL_CACHE_DIR; chmod -R a+rX opens one to all users."
     )

@@ -5,9 +5,9 @@ import os
 import stat
 import weakref
 
+from .. import settings
 from ..util.paths import nearest_existing
 from ..util.typed_text import setting
-from . import settings
 
 _NAME = "cutlass-dsl-fixed"
 
@@ -16,7 +16,7 @@ class Location:
     def __init__(self, base: str | None = None) -> None:
         """base: a folder as CUTE_DSL_CACHE_DIR names it. The default is the one that the settings choose."""
         xdg = setting("XDG_CACHE_HOME")
-        named = base or setting(settings.FOLDER_VARIABLE)
+        named = base or settings.CACHE_DIR.get()
         self._is_the_default = not named
         given = named or (xdg if xdg.startswith(("/", "~")) else "~/.cache")
         self._lacks_a_home = given.startswith("~") and not os.path.isdir(os.path.expanduser(given.split(os.sep)[0]))

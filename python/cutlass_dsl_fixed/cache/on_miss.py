@@ -1,7 +1,7 @@
 """CUTLASS_DSL_FIXED_CACHE_ON_MISS: a warning or an error where the compiler is about to run."""
 
+from .. import settings
 from ..util.messages import CuteDSLFixWarning, warn, warn_once
-from . import settings
 
 # The DSL asks the GPU about clusters by compiling an empty kernel, and `doctor --check` compiles on purpose.
 _PROBES = ("cutlass.utils.hardware_info", "cutlass_dsl_fixed.doctor.trial_kernel")
@@ -18,7 +18,7 @@ def is_asked_for(module: str) -> bool:
 
 def object_to(call: str, reason: str) -> None:
     action = _action()
-    why = f"{reason} ({settings.ON_MISS_VARIABLE}={action})"
+    why = f"{reason} ({settings.CACHE_ON_MISS}={action})"
     if action == settings.ERROR:
         raise Refusal(f"{call} would have to be compiled: {why}")
     warn(f"CuTe DSL: compiling {call}: {why}", CuteDSLFixWarning)
@@ -26,7 +26,7 @@ def object_to(call: str, reason: str) -> None:
 
 def _action() -> str | None:
     try:
-        return settings.on_miss()
-    except settings.CacheSettingError as error:
+        return settings.CACHE_ON_MISS.get()
+    except settings.SettingError as error:
         warn_once(str(error))
         return settings.WARN

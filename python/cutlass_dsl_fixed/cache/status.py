@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from . import settings
+from .. import settings
+from .failures import is_asked_for
 from .folders import Folders
 from .store import Store
 
@@ -23,13 +24,13 @@ class Status(NamedTuple):
 
 def status(*, check: bool = False) -> Status:
     """With `check` it tries to write. Otherwise it goes by the folder's permissions."""
-    folder, is_default = Store().folder, not settings.is_asked_for()
+    folder, is_default = Store().folder, not is_asked_for()
     try:
-        if not settings.is_on():
+        if settings.CACHE.get() == settings.OFF:
             return Status(settings.OFF, is_default, folder, False, [])
         folders = Folders()
-        settings.on_miss()
-    except settings.CacheSettingError as error:
+        settings.CACHE_ON_MISS.get()
+    except settings.SettingError as error:
         return Status(settings.OFF, is_default, folder, False, [str(error)])
     is_saving, problems = folders.own is not None, folders.problems
     try:
@@ -41,7 +42,7 @@ def status(*, check: bool = False) -> Status:
         is_saving = False
         problems = [
             f"cannot write the cache in {folder} ({error.strerror}). Set CUTE_DSL_CACHE_DIR to a folder that this "
-            f"machine can write, and name a read-only one in {settings.LAYERS_VARIABLE}.",
+            f"machine can write, and name a read-only one in {settings.CACHE_LAYERS}.",
             *problems,
         ]
-    return Status(settings.level(), is_default, folder, is_saving, problems)
+    return Status(settings.CACHE.get(), is_default, folder, is_saving, problems)

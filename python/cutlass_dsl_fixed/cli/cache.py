@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..cache import settings
+from .. import settings
 from ..cache.folders import fault_of
 from ..cache.status import status
 from ..cache.store import Store
@@ -25,15 +25,15 @@ def cache() -> None:
 def info() -> None:
     """Show where the cache is and how full."""
     store = Store()
-    with as_messages(settings.CacheSettingError, OSError):
+    with as_messages(settings.SettingError, OSError):
         files = store.files()
         state = status()
         click.echo(f"folder   {store.folder}")
         click.echo(f"state    {state.summary()}")
         click.echo(f"entries  {sum(not path.endswith(UNFINISHED_SUFFIX) for path, _ in files)}")
         used = sum(each.st_size for _, each in files)
-        click.echo(f"size     {used / 2**20:.1f} MiB of {settings.size_limit() / 2**20:.1f} MiB")
-        for layer in map(Store, settings.layers()):
+        click.echo(f"size     {used / 2**20:.1f} MiB of {settings.CACHE_SIZE.get() / 2**20:.1f} MiB")
+        for layer in map(Store, settings.CACHE_LAYERS.get()):
             click.echo(f"layer    {fault_of(layer) or layer.folder}")
 
 
@@ -43,7 +43,7 @@ def list_entries(as_json: bool) -> None:
     """Show each compiled function in the cache and its layers, the most recently used first."""
     own = Store()
     stores = [] if own.fault(may_create=False) else [own]
-    for layer in map(Store, settings.layers()):
+    for layer in map(Store, settings.CACHE_LAYERS.get()):
         if fault := fault_of(layer):
             click.echo(fault, err=True)
         else:

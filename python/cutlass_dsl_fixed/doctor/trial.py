@@ -9,9 +9,9 @@ import os
 import sys
 from typing import Any
 
+from .. import settings
 from ..overlay.hook import current_plan
 from ..util.messages import without_colours
-from ..util.typed_text import setting
 
 OK, SKIPPED = "ok", "skipped: "
 LINKS = ("link", "static link")
@@ -72,7 +72,7 @@ class _Trial:
 
         _compile("--enable-tvm-ffi", cache="0")
         # Only a function that can run here gets its Python wrapper. With the arch stated, a host function always can.
-        os.environ["CUTE_DSL_ARCH"] = setting("CUTE_DSL_ARCH") or "sm_80"
+        os.environ[settings.ARCH.name] = settings.ARCH.get() or "sm_80"
         cutlass.cute.compile(do_nothing, cutlass.Int32(0), options="--enable-tvm-ffi")
 
     def miss_the_cache(self) -> None:
@@ -82,15 +82,13 @@ class _Trial:
         self._expect_of_the_cache("hit")
 
     def _expect_of_the_cache(self, expected: str) -> None:
-        from ..cache import settings
-
         plan = current_plan()
         if not (plan and any(fix.name == "compile-cache" for fix in plan.in_effect())):
             raise _CannotBeTriedError("the fix compile-cache is off")
         log = os.path.join(self.folder, f"{expected}.log")
-        os.environ.update({"CUTE_DSL_CACHE_DIR": os.path.join(self.folder, "cache"), settings.LOG_VARIABLE: log})
-        for variable in (settings.LAYERS_VARIABLE, settings.SIZE_VARIABLE):
-            os.environ.pop(variable, None)
+        os.environ.update({settings.CACHE_DIR.name: os.path.join(self.folder, "cache"), settings.CACHE_LOG.name: log})
+        for variable in (settings.CACHE_LAYERS, settings.CACHE_SIZE):
+            os.environ.pop(variable.name, None)
         _compile(cache="1")
         with open(log, encoding="utf-8", errors="replace") as file:
             line = file.read().strip()
@@ -104,11 +102,10 @@ class _Trial:
 def _compile(options: str = "", *, cache: str) -> Any:
     import cutlass
 
-    from ..cache.settings import SWITCH
     from .trial_kernel import launch
 
-    os.environ[SWITCH] = cache
-    arch = "" if setting("CUTE_DSL_ARCH") else "--gpu-arch sm_80"
+    os.environ[settings.CACHE.name] = cache
+    arch = "" if settings.ARCH.get() else "--gpu-arch sm_80"
     return cutlass.cute.compile(launch, cutlass.Int32(0), options=f"{arch} {options}".strip())
 
 

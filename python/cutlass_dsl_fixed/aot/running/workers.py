@@ -16,12 +16,11 @@ from typing import NamedTuple
 
 from _cutlass_dsl_fixed_startup import is_switched_off
 
-from ... import install
-from ...cache import settings as cache_settings
+from ... import install, settings
 from ...cache.key import compiler_digest
 from ...cache.passes import results_also_in
 from ...gpus import target_gpu
-from ...util.typed_text import paths_in, setting
+from ...util.typed_text import paths_in
 from ...wheels import installer
 from ..archs import Arch
 from ..errors import BuildError, summary
@@ -31,9 +30,6 @@ from .image import Image, Job, compile_image
 from .log import send_warnings_to_the_parent
 from .sources import FileAccesses, Sources
 from .spec import kernels_of, run_spec
-
-_PATH_SETTINGS = ("CUTE_DSL_CACHE_DIR", "CUTLASS_DSL_FIXED_CACHE_LOG")
-_PATH_LIST_SETTINGS = ("CUTLASS_DSL_FIXED_GPU", "CUTLASS_DSL_FIXED_CACHE_LAYERS")
 
 
 class Outcome(NamedTuple):
@@ -65,10 +61,10 @@ def prepare(request: Request) -> dict[str, str]:
 
 def warm_up() -> None:
     """Do a first compile's set-up before forking. It is a fifth of a small job's time."""
-    direct = [".direct.lookup"] if setting(cache_settings.SWITCH).lower() == cache_settings.DIRECT else []
+    direct = [".direct.lookup"] if settings.CACHE.text().lower() == settings.DIRECT else []
     for module in ("cutlass._mlir.dialects.core", ".log", ".pass_results", *direct):
         with contextlib.suppress(ImportError):  # A newer DSL may have none of that name.
-            importlib.import_module(module, cache_settings.__package__)
+            importlib.import_module(module, "cutlass_dsl_fixed.cache")
     compiler_digest()
     list(tokenize.generate_tokens(iter(["pass"]).__next__))  # It compiles its patterns when first used.
     importlib.import_module("cutlass.base_dsl.compiler")._parse_compile_options_from_str("--opt-level 3")
@@ -76,11 +72,12 @@ def warm_up() -> None:
 
 def _make_path_settings_absolute() -> None:
     """The spec may change the working folder. What does not depend on that is left for its reader, as in a script."""
-    for variable in filter(setting, _PATH_SETTINGS):
-        if not setting(variable).startswith(("~", "$")):
-            os.environ[variable] = os.path.join(os.getcwd(), setting(variable))
-    for variable in filter(setting, _PATH_LIST_SETTINGS):
-        os.environ[variable] = re.sub(r"[^:\n]+", lambda entry: _absolute_entry(entry[0]), setting(variable))
+    for variable in (settings.CACHE_DIR, settings.CACHE_LOG):
+        if (path := variable.text()) and not path.startswith(("~", "$")):
+            os.environ[variable.name] = os.path.join(os.getcwd(), path)
+    for each in (settings.GPU, settings.CACHE_LAYERS):
+        if paths := each.text():
+            os.environ[each.name] = re.sub(r"[^:\n]+", lambda entry: _absolute_entry(entry[0]), paths)
 
 
 def _absolute_entry(entry: str) -> str:
@@ -118,7 +115,7 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
     tempfile.tempdir = str(request.scratch)  # So that a killed worker leaves nothing behind.
     os.environ.update(job.environment)
     if not request.cache:
-        os.environ[cache_settings.SWITCH] = "0"
+        os.environ[settings.CACHE.name] = "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
     uses_parts = request.shard or parts.folder.exists()
     try:

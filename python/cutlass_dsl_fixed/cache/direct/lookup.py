@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from ... import settings
 from ...upstream.compilation import Compilation
-from .. import settings
 from ..entries import Entries
 from ..key import TracedKey, digest_of
 from ..modules import is_bytecode

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from cutlass_dsl_fixed import cache
-from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, settings, sources
+from cutlass_dsl_fixed import cache, settings
+from cutlass_dsl_fixed.cache import dsl_snapshot, preprocessor_snapshot, sources
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.loaded import loaded_dsl
 from cutlass_dsl_fixed.cache.on_miss import Refusal
@@ -101,8 +101,8 @@ def open_the_cache_for_a_call(function: Any, args: Any, kwargs: dict[str, Any]) 
 
 
 def _is_direct() -> bool:
-    with contextlib.suppress(settings.CacheSettingError):  # Opening the cache reports it.
-        return settings.level() in settings.DIRECT_LEVELS
+    with contextlib.suppress(settings.SettingError):  # Opening the cache reports it.
+        return settings.CACHE.get() in (settings.DIRECT, settings.VERIFY)
     return False
 
 
@@ -146,8 +146,6 @@ def defer_the_preprocessor(self: Any, original_function: Any, *, original: Origi
 
 
 def _keep_the_preprocessed_code(dsl: Any) -> contextlib.AbstractContextManager[None]:
-    if not settings.may_skip_python():
-        return contextlib.nullcontext()
     with tolerated():
         from cutlass_dsl_fixed.cache import cached_compile, entries, preprocessed
 
