@@ -32,11 +32,12 @@ def test_what_no_part_holds_is_compiled():
     build("--shard", "1/2")
     Path("out/demo.parts/demo__say__sm_80.json").write_text(json.dumps({"facts": {"format": 1}, "object": ""}))
     Path(f"out/demo.parts/{'0' * 64}.part.1234.tmp").touch()
+    Path(f"out/demo.parts/{'1' * 64}.part").write_text("cutlass-dsl-fixed part 2\n")
     assert (from_parts(), built_values()) == (1, ["2", "2"])
     assert not os.path.exists("out/demo.parts")
 
     build("--shard", "0/1", archs="80")
-    (part,) = Path("out/demo.parts").iterdir()
+    (part,) = Path("out/demo.parts").rglob("*.module")
     part.write_bytes(part.read_bytes().replace(b"value=[2]", b"value=[3]") + b"\0")
     Path("out/demo.parts/notes.txt").touch()
     assert (from_parts(archs="80"), built_values()) == (0, ["2"])

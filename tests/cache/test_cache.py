@@ -97,7 +97,7 @@ def test_libraries_files_of_options_and_our_version_are_in_the_key():
         from pathlib import Path
 
         import kernels as k
-        from cutlass_dsl_fixed.cache import key as cache_key
+        from cutlass_dsl_fixed.cache.compiled import key as cache_key
 
         def key(pipeline="""passes{link-libraries='a b.bc' ptx-options='--options-file "my options"'}"""):
             return cache_key.traced_key(module, pipeline).digest
@@ -182,7 +182,7 @@ def test_a_hit_builds_no_engine_unless_the_cpu_is_another():
         from cutlass._mlir import execution_engine
 
         import kernels as k
-        from cutlass_dsl_fixed.cache import host_code
+        from cutlass_dsl_fixed.cache.compiled import host_code
 
         def engines_for_a_compile():
             built.clear()

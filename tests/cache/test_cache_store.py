@@ -13,11 +13,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutlass_dsl_fixed.aot.parts import Parts
 from cutlass_dsl_fixed.cache import problems
-from cutlass_dsl_fixed.cache.folders import Folders
 from cutlass_dsl_fixed.cache.status import status
-from cutlass_dsl_fixed.cache.store import HOST, MODULE, RECORD, Store
+from cutlass_dsl_fixed.cache.store.directory import HOST, MODULE, RECORD, Store
+from cutlass_dsl_fixed.cache.store.folders import Folders
 from cutlass_dsl_fixed.settings import CACHE_SIZE, SettingError
 from harness import cli, contents
 
@@ -57,15 +56,11 @@ def test_a_damaged_entry_is_a_miss(kind, payload, position, flipped_bits):
     assert Store().get(A, kind) is None
 
 
-def test_entries_are_in_format_4_and_parts_in_format_2():
+def test_entries_are_in_format_4():
     Store().put(A, b"code", description={"function": "f"})
-    Parts(Path("out"), "demo", is_writable=True).put(A, b"code")
-    for path, first_line, label, content in [
-        (Path(Store().folder, f"v4/{A}.v4.module"), "cache 4", f"{A}.module", b'{"function": "f"}\ncode'),
-        (Path(f"out/demo.parts/{A}.part"), "part 2", A, b"code"),
-    ]:
-        checksum = hashlib.sha256(label.encode() + content).digest()
-        assert path.read_bytes() == f"cutlass-dsl-fixed {first_line}\n".encode() + checksum + content
+    content = b'{"function": "f"}\ncode'
+    checksum = hashlib.sha256(f"{A}.module".encode() + content).digest()
+    assert Path(Store().folder, f"v4/{A}.v4.module").read_bytes() == b"cutlass-dsl-fixed cache 4\n" + checksum + content
 
 
 def test_an_entry_of_format_3_never_hits_and_is_cleared():
@@ -133,7 +128,7 @@ def test_the_least_recently_used_goes_first_whatever_its_format(monkeypatch):
 def test_the_limit_holds_where_every_addition_to_the_total_is_lost(monkeypatch):
     """As writers on several machines can lose them."""
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CACHE_SIZE", "1M")
-    monkeypatch.setattr("cutlass_dsl_fixed.cache.usage.Usage.add", lambda self, size: 0)
+    monkeypatch.setattr("cutlass_dsl_fixed.cache.store.usage.Usage.add", lambda self, size: 0)
     folders = Folders()
     for number in range(400):
         folders.put(key_of(number), MODULE, bytes(5000))

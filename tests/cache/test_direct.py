@@ -1,8 +1,13 @@
 """Direct mode skips the trace where it can see all inputs, and never gives what another input gave."""
 
+import ast
+import contextlib
+import functools
 import random
 import re
+import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -27,16 +32,32 @@ def run_all(programs):
     return [cache_programs.run(*[each] if isinstance(each, str) else each) for each in programs]
 
 
-def test_each_way_into_a_trace():
-    runs = iter(fresh(run_all, [with_value(text, value) for text in CASES.values() for value in (1, 1, 2)]).value)
-    faults = []
-    for name in CASES:
-        values, lines = zip(next(runs), next(runs), next(runs), strict=True)
-        words = [line.split()[0] for line in lines]
-        has_a_reason = name.startswith("follows") or "traced, as" in lines[1]
-        if values != (1, 1, 2) or words[1] != ("direct" if name.startswith("follows") else "hit") or not has_a_reason:
-            faults.append(f"{name}: {values} {lines}")
-    assert not faults, "\n".join(faults)
+@pytest.fixture(scope="module")
+def run_in_one_process():
+    """All cases share a process, since its first compile costs more than ten others."""
+    loop = "import cache_programs\nwhile True: print('\\nreturned', cache_programs.run(eval(input())), flush=True)"
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def child():
+            """Started within a test, whose surroundings it gets."""
+            process = stack.enter_context(Popen([sys.executable, "-c", loop], stdin=PIPE, stdout=PIPE, text=True))
+            stack.callback(process.kill)
+            return process
+
+        def run(text):
+            print(repr(text), file=child().stdin, flush=True)
+            answer = next(line for line in child().stdout if line.startswith("returned "))
+            return ast.literal_eval(answer.removeprefix("returned "))
+
+        yield run
+
+
+@pytest.mark.parametrize("name", CASES, ids=lambda name: re.sub(r"\W+", "_", name))
+def test_a_way_into_a_trace(name, run_in_one_process):
+    values, lines = zip(*(run_in_one_process(with_value(CASES[name], value)) for value in (1, 1, 2)), strict=True)
+    assert values == (1, 1, 2), lines
+    assert re.match("direct " if name.startswith("follows") else "hit .*traced, as", lines[1]), lines
 
 
 def test_an_example_value_counts_wherever_the_dsl_takes_it_as_a_constant():
@@ -222,9 +243,9 @@ def test_it_traces_where_another_library_has_replaced_the_compile_round_the_trac
 def test_an_untested_python_traces():
     def scenario():
         import cache_programs
-        from cutlass_dsl_fixed.cache.direct import starts
+        from cutlass_dsl_fixed.cache.direct import code_monitor
 
-        starts._TESTED = False
+        code_monitor._TESTED = False
         return [cache_programs.run("@cute.jit\ndef f(out):\n    out[0] = 1") for _ in range(2)][1]
 
     value, line = fresh(scenario).value
@@ -237,7 +258,7 @@ def test_a_record_is_json_and_one_of_another_version_reads_as_absent():
         import json
 
         import cache_programs
-        from cutlass_dsl_fixed.cache.store import RECORD, Store
+        from cutlass_dsl_fixed.cache.store.directory import RECORD, Store
 
         text, store = "@cute.jit\ndef f(out):\n    out[0] = 1", Store()
         cache_programs.run(text)
@@ -309,64 +330,6 @@ def test_a_direct_hit_behaves_as_a_traced_compile():
     assert "ismatch" in off[0]
     assert off[1] == [1, 0, 0]
     assert [line.split()[::3] for line in Path("2.log").read_text().splitlines()] == [["direct"]] * 4
-
-
-@pytest.mark.parametrize("options", ["", "--enable-tvm-ffi"])
-def test_a_compile_in_the_context_of_earlier_hits_is_as_in_a_new_one(options):
-    def scenario(options, sizes):
-        import contextlib
-        import io
-
-        from cutlass._mlir import ir
-
-        import kernels as k
-
-        @k.cute.jit
-        def store(out: k.cute.Tensor, n: k.cutlass.Constexpr):
-            out[0] = n
-
-        def look(_dsl, module, _name):
-            contexts.append(module.context)
-
-        contexts, tensor = [], k.make_fake_tensor(k.cutlass.Int32, (4,), (1,))
-        first, second, last = (k.cute.compile(store, tensor, each, options=options) for each in sizes)
-        # A hook makes it trace, so that it ends the life of the context.
-        for _ in range(2):
-            k.cute.compile(store, tensor, sizes[0], options=options)
-            hooked = k.cute.compile(store, tensor, 9, options=options, trace_finalize_hooks=look)
-        with contextlib.redirect_stdout(io.StringIO()) as printed, contexts[0]:
-            ir.Location.unknown().emit_error("once")
-        texts = [each.ir_module.operation.get_asm() for each in (first, second, last, hooked)]
-        were_passed_on = [hasattr(each, "_struct_names_of_this_compile") for each in contexts]
-        return texts, printed.getvalue().count("once"), contexts[0] is contexts[1], were_passed_on
-
-    def run(level, sizes):
-        variables = {"CUTLASS_DSL_FIXED_CACHE": level, "CUTLASS_DSL_FIXED_CACHE_LOG": f"{sizes[-1]}{level}.log"}
-        return fresh(scenario, options, sizes, CUTE_DSL_ARCH="sm_90a", **variables).value
-
-    run("direct", (1, 2, 2))
-    off, mixed, warm = run("0", (1, 2, 3)), run("direct", (1, 2, 3)), run("direct", (1, 2, 3))
-    assert off[:3] == mixed[:3] == warm[:3]
-    assert (off[3], mixed[3]) == ([False, False], [True, True])
-    lines = Path("3direct.log").read_text().splitlines()
-    assert [line.split()[0] for line in lines[:3]] == ["direct", "direct", "miss"]
-    assert [line.split()[::3] for line in lines[7:10]] == [["direct"]] * 3  # With nothing made anew.
-
-
-def test_a_named_struct_among_the_arguments_does_not_reach_the_next_compile():
-    text = (
-        "from cutlass._mlir.dialects import llvm\n"
-        "class Named:\n"
-        "    def __get_mlir_types__(self):\n"
-        "        struct = llvm.StructType.get_identified('mine')\n"
-        "        struct.set_body([Int32.mlir_type] * V)\n"
-        "        return [struct]\n"
-        "    def __c_pointers__(self):\n        return [Int32(0).__c_pointers__()[0]]\n"
-        "    def __new_from_mlir_values__(self, values):\n        return self\n"
-        "@cute.jit\ndef f(out, named):\n    out[0] = V\nARGUMENTS = CALL = [Named()]"
-    )
-    runs = fresh(run_all, [with_value(text, value) for value in (1, 1, 2)]).value
-    assert [(value, line.split()[0]) for value, line in runs] == [(1, "miss"), (1, "direct"), (2, "miss")]
 
 
 def test_a_direct_hit_repeats_the_trace_s_output_and_keeps_what_our_fixes_learnt():

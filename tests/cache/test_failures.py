@@ -8,32 +8,31 @@ import pytest
 from harness import fresh
 
 STEPS = [
-    "cached_compile.Folders",
-    "folders.Store.read",
-    "folders.Store.put",
-    "folders.Store.account_for",
-    "pass_results.traced_key",
-    "descriptions.why_it_missed",
-    "descriptions.remember",
-    "descriptions.of_the_arguments",
-    "preprocessed.key_of",
-    "preprocessed.Preprocessing.store",
-    "host_code.host_cpu",
-    "host_code.code_of",
-    "log.append",
-    "sources.remember",
-    "direct.trace.obstacle",
-    "direct.trace.Trace",
+    "opening.Folders",
+    "store.folders.Store.read",
+    "store.folders.Store.put",
+    "store.folders.Store.account_for",
+    "compiled.pass_results.traced_key",
+    "compiled.descriptions.why_it_missed",
+    "compiled.descriptions.remember",
+    "compiled.descriptions.of_the_arguments",
+    "preprocessor.preprocessed.key_of",
+    "preprocessor.preprocessed.Preprocessing.store",
+    "compiled.host_code.host_cpu",
+    "compiled.host_code.code_of",
+    "log_file.append",
+    "jit_functions.remember",
+    "direct.call_inputs.obstacle",
+    "direct.lookup.Lookup",
     "direct.lookup.Lookup._keep",
     "direct.lookup.Recorder",
     "direct.lookup.Packer",
-    "direct.records.search",
+    "direct.trace_records.search",
     "direct.reads.of_loading",
-    "cached_compile.FinishedModule",
-    "finished_module.FinishedModule.keep",
-    "finished_module.FinishedModule.stored",
-    "direct.lazy_module.LazyModule",
-    "direct.spare_context.keep",
+    "compiled.compiler_view.FinishedModule",
+    "compiled.finished_module.FinishedModule.keep",
+    "compiled.finished_module.FinishedModule.stored",
+    "compiled.lazy_module.LazyModule",
 ]
 
 
@@ -51,7 +50,7 @@ def results_while_failing(level, keywords, steps):
     wrong = []
     failures = [mock.patch(f"cutlass_dsl_fixed.cache.{step}", side_effect=KeyError(step)) for step in steps]
     # An entry whose checksum is right, and whose content is not.
-    from cutlass_dsl_fixed.cache.store import Entry, Store
+    from cutlass_dsl_fixed.cache.store.directory import Entry, Store
 
     read, junk = Store.read, Entry(b"junk", {})
     for kind in ("module", "host", "direct", "known", "preprocessed"):
@@ -89,7 +88,7 @@ def test_host_code_is_stored_by_a_python_without_memfd_create():
         import os
 
         import kernels as k
-        from cutlass_dsl_fixed.cache.store import Store
+        from cutlass_dsl_fixed.cache.store.directory import Store
 
         vars(os).pop("memfd_create", None)
         k.compile_scale()

@@ -18,7 +18,7 @@ def test_a_limit_on_file_size_and_a_failed_lookup_are_survived():
         import pytest
         from cutlass import cute
 
-        from cutlass_dsl_fixed.cache.host_code import StoredEngine
+        from cutlass_dsl_fixed.cache.compiled.host_code import StoredEngine
 
         @cute.jit
         def count(out):
@@ -48,6 +48,6 @@ def test_a_limit_on_file_size_and_a_failed_lookup_are_survived():
 def test_each_emulated_cpu_has_host_code_of_its_own():
     if tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2])) < (2, 33):
         pytest.skip("needs glibc 2.33")
-    program = "from cutlass_dsl_fixed.cache.host_code import host_cpu; print(host_cpu())"
+    program = "from cutlass_dsl_fixed.cache.compiled.host_code import host_cpu; print(host_cpu())"
     cpus = [sh("qemu-x86_64", "-cpu", cpu, sys.executable, "-c", program).stdout for cpu in ("Haswell", "Nehalem")]
     assert cpus[0] != cpus[1]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from cutlass_dsl_fixed.cache.option_files import MOST_CHARACTERS, MOST_FILES, named_in
+from cutlass_dsl_fixed.cache.compiled.option_files import MOST_CHARACTERS, MOST_FILES, named_in
 
 pytestmark = pytest.mark.once
 

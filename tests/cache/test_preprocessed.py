@@ -12,7 +12,7 @@ import os
 import cutlass
 from cutlass import cute
 from cutlass.base_dsl.ast_preprocessor import DSLPreprocessor
-from cutlass_dsl_fixed.cache.preprocessed import Preprocessing
+from cutlass_dsl_fixed.cache.preprocessor.preprocessed import Preprocessing
 
 loads, load = [], Preprocessing.load
 Preprocessing.load = lambda *args: loads.append(load(*args)) or loads[-1]

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.once
 
 
 def words_of_ranks(first_rank):
-    """The first rank is within the passes, and so holds its claim, when three others start."""
+    """The first rank is about to run the passes, and so holds its claim, when three others start."""
     import errno
     import fcntl
     import os
@@ -18,15 +18,15 @@ def words_of_ranks(first_rank):
     from unittest import mock
 
     import kernels as k
-    from cutlass_dsl_fixed.cache import claims
-    from cutlass_dsl_fixed.cache.pass_results import CachedPasses
+    from cutlass_dsl_fixed.cache.compiled import on_miss
+    from cutlass_dsl_fixed.cache.store import claims
 
     if first_rank == "hangs":
         claims.PATIENCE_SECONDS = 0.2
     if first_rank == "has no locks":
         fcntl.lockf = mock.Mock(side_effect=OSError(errno.ENOLCK, "No locks available"))
     claims.PATIENCE_SECONDS *= 1 if first_rank == "hangs" else 100  # So that a needless wait fails the test.
-    run_the_passes, is_held = CachedPasses.run, claims._is_held_by_another
+    before_the_passes, is_held = on_miss.object_to, claims._is_held_by_another
 
     def rank(**patches):
         if pid := os.fork():
@@ -35,26 +35,26 @@ def words_of_ranks(first_rank):
             k.compile_scale()
         os._exit(0)
 
-    def stop_within_the_passes(*arguments):
+    def stop_at_the_passes(*arguments):
         os.kill(os.getpid(), signal.SIGSTOP)
-        return run_the_passes(*arguments)
+        return before_the_passes(*arguments)
 
-    def meet_within_the_passes(*arguments):
+    def meet_at_the_passes(*arguments):
         """Ranks that queue never get past this."""
         signal.alarm(60)
         Path(f"{os.getpid()}.compiles").touch()
         while len(list(Path().glob("*.compiles"))) < 3:
             time.sleep(0.02)
-        return run_the_passes(*arguments)
+        return before_the_passes(*arguments)
 
     def ask_and_tell(*arguments):
         held = is_held(*arguments)
         Path(f"{os.getpid()}.asked").touch()
         return held
 
-    first = rank(target=CachedPasses, run=stop_within_the_passes)
+    first = rank(target=on_miss, object_to=stop_at_the_passes)
     os.waitpid(first, os.WUNTRACED)
-    CachedPasses.run = meet_within_the_passes if first_rank == "dies" else run_the_passes
+    on_miss.object_to = meet_at_the_passes if first_rank == "dies" else before_the_passes
     others = [rank(target=claims, _is_held_by_another=ask_and_tell) for _ in range(3 if first_rank != "hangs" else 1)]
     if first_rank in ("finishes", "dies"):
         while len(list(Path().glob("*.asked"))) < 3:

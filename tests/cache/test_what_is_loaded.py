@@ -32,7 +32,7 @@ def test_the_compiler_is_known_by_its_wheels_record():
 
         import cutlass  # noqa: F401
 
-        from cutlass_dsl_fixed.cache import key
+        from cutlass_dsl_fixed.cache.compiled import key
 
         with mock.patch.object(key, "file_digest", return_value=b"read in full"):
             recorded = key.compiler_digest()
@@ -50,7 +50,7 @@ def test_an_upgrade_after_the_import_never_gets_its_name_on_an_entry():
 
         sys.path.insert(0, packages)
         import kernels as k
-        from cutlass_dsl_fixed.cache.store import Store
+        from cutlass_dsl_fixed.cache.store.directory import Store
         from cutlass_dsl_fixed.wheels.installation import loaded_compiler
 
         def replace(path, text):

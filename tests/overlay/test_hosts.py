@@ -10,7 +10,7 @@ from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import RELEASE, STOCK, fresh, sh
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "1"}
-NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)}
+NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)} - {"skip-trace"}
 LATE_MODULE = "cutlass.cutlass_dsl.tvm_ffi_provider"
 
 

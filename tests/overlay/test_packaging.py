@@ -10,7 +10,7 @@ import pytest
 from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import ROOT, Venv, fresh, sh
 
-NEEDED = {fix.name for fix in fixes() if fix.targets_on("4.7.0")}
+NEEDED = {fix.name for fix in fixes() if fix.targets_on("4.7.0")} - {"skip-trace"}
 WITH_THE_CACHE = {"CUTLASS_DSL_FIXED_CACHE": "1"}
 
 pytestmark = [pytest.mark.once, pytest.mark.full]

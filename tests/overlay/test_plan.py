@@ -44,8 +44,10 @@ def test_active_names_what_is_on():
 
         return sorted(cutlass_dsl_fixed.active())
 
-    assert set(fresh(scenario, CUTLASS_DSL_FIXED_CACHE=0).value) == NEEDED - {"compile-cache"}
-    assert set(fresh(scenario).value) == NEEDED
+    caching = {"compile-cache", "preprocessor-cache", "skip-trace"}
+    assert set(fresh(scenario, CUTLASS_DSL_FIXED_CACHE=0).value) == NEEDED - caching
+    assert set(fresh(scenario).value) == NEEDED - {"skip-trace"}
+    assert set(fresh(scenario, CUTLASS_DSL_FIXED_CACHE="direct").value) == NEEDED
     assert fresh(scenario, CUTLASS_DSL_FIXED=0).value == []
 
 
@@ -59,7 +61,7 @@ def test_spellings_of_disable(typed, monkeypatch):
 def test_disable_takes_dependants_along_and_an_unknown_name_warns_once_even_as_an_error():
     done = fresh(what_is_on, CUTLASS_DSL_FIXED_DISABLE="Half_Casts, sginals", PYTHONWARNINGS="error::RuntimeWarning")
     names, files = done.value
-    assert NEEDED - names == {"half-casts", "baseline-cpu"}
+    assert NEEDED - names == {"half-casts", "baseline-cpu", "skip-trace"}
     assert {"export.py", "runtime_libs.py"} <= files
     assert done.stderr.count("no such fix: sginals") == 1
 

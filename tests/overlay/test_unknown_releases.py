@@ -21,7 +21,7 @@ DISABLED = "so they are disabled"
 
 
 def needed_on(release):
-    return {fix.name for fix in fixes() if fix.targets_on(release)}
+    return {fix.name for fix in fixes() if fix.targets_on(release)} - {"skip-trace"}
 
 
 def everyday_work():
@@ -138,3 +138,5 @@ def test_only_a_new_series_waits_for_us_to_skip_python(number, outcome):
     runs = [run_python(script, **variables) for _ in "12"]
     assert [(done.stdout.split()[-1], done.stderr) for done in runs] == [("['miss']", ""), (f"['{outcome}']", "")]
     assert bool([*Path().rglob("*.preprocessed")]) == (outcome == "direct")
+    report = json.loads(cli("doctor", "--json", check=False, **variables).stdout)
+    assert sorted(report["turned_off"]) == ([] if outcome == "direct" else ["preprocessor-cache", "skip-trace"])

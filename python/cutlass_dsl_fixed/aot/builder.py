@@ -87,7 +87,7 @@ def build(
         output, parts = Output(request.out, library), Parts(request.out, library)
         built = _run(request, Log(progress), must_spawn=isinstance(source, Path) and not _is_new_process)
         if shard:
-            return folder / parts.folder.name
+            return folder / parts.base.name
         raise_if_stopped()
         with output.locked(), stops_deferred():
             output.check(scratch, built.files)

@@ -3,14 +3,13 @@
 import contextlib
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..cache import sealed_files
+from ..cache.store.directory import MODULE, Description, Entry, Store
+from ..cache.store.folders import Folders
 from ..util.whole_files import SCRATCH_PREFIX
 from .errors import BuildError
-
-PART_FORMAT = 2
-_FORMAT = sealed_files.Format("part", PART_FORMAT)
 
 
 def parse_shard(shard: str) -> tuple[int, int]:
@@ -21,40 +20,47 @@ def parse_shard(shard: str) -> tuple[int, int]:
     return int(found[1]) % int(found[2]), int(found[2])
 
 
-class Parts:
-    """A store for `results_also_in`. Only a shard writes to it."""
+class Parts(Store):
+    """A cache directory in the output folder. Only a shard writes to it."""
 
     def __init__(self, out: Path, library: str, *, is_writable: bool = False) -> None:
-        self.folder = out / f"{library}.parts"
+        self.base = out / f"{library}.parts"
+        super().__init__(str(self.base))
+        self._library, self._is_writable = library, is_writable
         self.has_served = self._has_written = False
         self._write_error: OSError | None = None
-        self._is_writable = is_writable
-        # A part of any format is named after what it was compiled from: a traced program, or an export and its arch.
-        self._key_pattern = rf"{sealed_files.DIGEST}|{re.escape(library)}__\w+__sm_\w+"
-        if is_writable and self.folder.is_symlink():
-            raise BuildError(f"{self.folder} is a link, and a build writes through none. Remove it.")
+        if is_writable and self.base.is_symlink():
+            raise BuildError(f"{self.base} is a link, and a build writes through none. Remove it.")
 
-    def get(self, key: str) -> bytes | None:
-        payload = None
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        Folders.mirror = self if self._is_writable or self.base.exists() else None
+        try:
+            yield
+        finally:
+            Folders.mirror = None
+
+    def read(self, key: str, kind: str = MODULE) -> Entry | None:
+        entry = None
         with contextlib.suppress(OSError):
-            payload = _FORMAT.read(self._path(key), key)
-        self.has_served = payload is not None
-        return payload
+            entry = super().read(key, kind)
+        self.has_served |= entry is not None and not self._has_written
+        return entry
 
-    def put(self, key: str, payload: bytes) -> None:
-        self.has_served = False
+    def put(self, key: str, payload: bytes, kind: str = MODULE, description: Description | None = None) -> int:
         if self._is_writable:
             try:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                _FORMAT.write(self._path(key), key, payload)
+                Path(self.folder).mkdir(parents=True, exist_ok=True)  # As open as the output, and not private.
                 self._has_written = True
+                return super().put(key, payload, kind, description)
             except OSError as error:  # The cache would take it for a failure of its own, and go on.
                 self._write_error = error
+        return 0
 
-    def require_the_last(self) -> None:
-        """An error unless the last compile's part is in the folder."""
+    def require_one(self) -> None:
+        """An error unless the compile's part is in the folder."""
         if self._write_error:
-            raise BuildError(f"cannot write its part in {self.folder}: {self._write_error.strerror}")
+            raise BuildError(f"cannot write its part in {self.base}: {self._write_error.strerror}")
         if not (self.has_served or self._has_written):
             raise BuildError(
                 "it left no part. A shard needs the fix compile-cache, which `cutlass-dsl-fixed doctor` shows, and "
@@ -62,14 +68,14 @@ class Parts:
             )
 
     def clear(self) -> None:
-        """Removes the parts and what killed writers left, then the folder unless it holds something else."""
-        if self.folder.is_symlink():
+        """Removes the parts of every format, then the folder unless it holds something else."""
+        if self.base.is_symlink():
             return
+        # Earlier formats were files at the top, named after a traced program, or after an export and its arch.
+        is_older = re.compile(rf"([0-9a-f]{{64}}|{self._library}__\w+__sm_\w+)\..+").fullmatch
         with contextlib.suppress(OSError):
-            sealed_files.remove(path for path, _ in sealed_files.listed(str(self.folder), self._key_pattern))
-            for scratch in self.folder.glob(f"{SCRATCH_PREFIX}????????"):
-                shutil.rmtree(scratch)
-            self.folder.rmdir()
-
-    def _path(self, key: str) -> str:
-        return str(self.folder / f"{key}.part")
+            for folder in (Path(self.folder), *self.base.glob(f"{SCRATCH_PREFIX}????????")):
+                shutil.rmtree(folder, ignore_errors=True)
+            for path in [each for each in self.base.iterdir() if is_older(each.name)]:
+                path.unlink()
+            self.base.rmdir()

@@ -15,7 +15,7 @@ from .running.image import Image, Job
 from .running.scheduling import compile_all
 from .running.sources import FileAccesses, Sources, unchanged_sources
 from .running.threads import has_threads_besides, thread_ids
-from .running.workers import Outcome, jobs_of, prepare, stderr_file, warm_up
+from .running.workers import JobOutcome, jobs_of, prepare, stderr_file, warm_up
 from .writing.manifest import described
 from .writing.notice import notice
 from .writing.output import notice_name, sha256
@@ -84,7 +84,7 @@ def _compile(
     failures: dict[Job, BuildError] = {}
     seen: list[FileAccesses] = []
 
-    def on_outcome(job: Job, outcome: Outcome) -> None:
+    def on_outcome(job: Job, outcome: JobOutcome) -> None:
         seen.append(outcome.seen)
         with contextlib.suppress(FileNotFoundError):
             if printed := stderr_file(job.symbol, request).read_text(errors="replace"):

@@ -1,4 +1,10 @@
-"""The compile cache. cached_compile.py has its steps, which the fix compile-cache calls."""
+"""The compile cache: one store, and the work of the three fixes in `cutlass._fixes.caching`.
+
+store/         directories of entries. It knows nothing of the DSL
+compiled/      compile-cache: the result of the compiler's passes, and host code
+preprocessor/  preprocessor-cache: the rewritten code of each function
+direct/        skip-trace: records that lead from a function to its compiled entry with no trace
+"""
 
 
 class CacheMissError(RuntimeError):
@@ -11,7 +17,7 @@ class CacheVerifyError(RuntimeError):
 
 def stats() -> dict[str, dict[str, float]]:
     """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1}, "miss": ...}."""
-    from .totals import by_outcome
+    from .outcomes import by_outcome
 
     return by_outcome()
 
@@ -19,7 +25,7 @@ def stats() -> dict[str, dict[str, float]]:
 def is_in_use() -> bool:
     """Whether the settings leave the cache on, and it has a folder to search."""
     from ..settings import CACHE, OFF, SettingError
-    from .folders import Folders
+    from .store.folders import Folders
 
     try:
         return CACHE.get() != OFF and bool(Folders().readable)

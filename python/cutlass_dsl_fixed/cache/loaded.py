@@ -2,7 +2,7 @@
 
 import functools
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..wheels.installation import Installation, loaded_compiler
 
@@ -22,3 +22,13 @@ def loaded_dsl() -> Loaded:
     """First called as `cutlass` is imported."""
     compiler = os.path.abspath(loaded_compiler())
     return Loaded(Installation.imported(), compiler, os.stat(compiler))
+
+
+def release() -> str:
+    return loaded_dsl().installation.release
+
+
+def dsl_objects() -> list[Any]:
+    from cutlass.cutlass_dsl import CuTeDSL
+
+    return [*CuTeDSL._instances.values()] or [CuTeDSL._get_dsl()]

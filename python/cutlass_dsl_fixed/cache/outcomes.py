@@ -1,18 +1,10 @@
-"""What a look-up in the cache is given, and what it returns."""
+"""How each compile turned out: this process's totals, and the log."""
 
 import enum
-from typing import TYPE_CHECKING, Any, NamedTuple
+import os
 
-if TYPE_CHECKING:
-    from .key import TracedKey
-
-
-class Request(NamedTuple):
-    """What the program asked of one compile."""
-
-    function_name: str
-    keywords: dict[str, Any]
-    level: str  # One of those in settings.py.
+from ..util.locks import ForkSafeLock
+from . import log_file
 
 
 class Outcome(enum.Enum):
@@ -24,8 +16,18 @@ class Outcome(enum.Enum):
     BYPASS = "bypass"  # The cache was not used.
 
 
-class LookupResult(NamedTuple):
-    outcome: Outcome
-    reason: str | None = None  # Why it was not faster.
-    key: "TracedKey | None" = None  # Set if the cache now holds the result of the passes under it.
-    stored_module: bytes | None = None  # That result, after a direct hit.
+_totals: dict[Outcome, tuple[int, float]] = {}
+_lock = ForkSafeLock()
+os.register_at_fork(after_in_child=_totals.clear)
+
+
+def count(outcome: Outcome, function: str, seconds: float, reason: str) -> None:
+    with _lock.current:
+        times, total = _totals.get(outcome, (0, 0.0))
+        _totals[outcome] = times + 1, total + seconds
+    log_file.append(f"{outcome.value} {function} {seconds * 1000:.1f}ms {reason}")
+
+
+def by_outcome() -> dict[str, dict[str, float]]:
+    totals = {outcome: _totals.get(outcome, (0, 0.0)) for outcome in Outcome}
+    return {outcome.value: {"count": times, "seconds": seconds} for outcome, (times, seconds) in totals.items()}

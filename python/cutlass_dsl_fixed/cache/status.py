@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from .. import settings
+from .. import active, settings
 from .failures import is_asked_for
-from .folders import Folders
-from .store import Store
+from .store.directory import Store
+from .store.folders import Folders
 
 
 class Status(NamedTuple):
@@ -45,4 +45,7 @@ def status(*, check: bool = False) -> Status:
             f"machine can write, and name a read-only one in {settings.CACHE_LAYERS}.",
             *problems,
         ]
-    return Status(settings.CACHE.get(), is_default, folder, is_saving, problems)
+    level = settings.CACHE.get()
+    if level != settings.TRACED and "skip-trace" not in active():
+        level = settings.TRACED
+    return Status(level, is_default, folder, is_saving, problems)

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from .. import settings
-from ..cache.folders import fault_of
 from ..cache.status import status
 from ..cache.store import Store
+from ..cache.store.folders import fault_of
 from ..util.whole_files import UNFINISHED_SUFFIX
 from .messages import as_messages
 

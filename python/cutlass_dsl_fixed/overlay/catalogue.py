@@ -3,11 +3,12 @@
 A fix is a module or a package `cutlass._fixes.<topic>.<name>`. Fixes that share an analysis share a package, whose
 `FIXES` names their modules. The first paragraph of a fix's docstring is its symptom on stock, and it may define:
 
-    NEEDS            the names of the fixes without which it must be off
-    CHANGES_RESULTS  true if stock gives a wrong result in silence
-    IS_ESSENTIAL     true if users install the package for it, so that they must be told when it is lost
-    UPSTREAM_REPORT  its number at NVIDIA/cutlass
-    is_in_use        a function that tells whether the settings let it do anything
+    NEEDS                 the names of the fixes without which it must be off
+    NEEDS_A_KNOWN_SERIES  true if it must be off in an x.y series that we have not tested, even where it fits
+    CHANGES_RESULTS       true if stock gives a wrong result in silence
+    IS_ESSENTIAL          true if users install the package for it, so that they must be told when it is lost
+    UPSTREAM_REPORT       its number at NVIDIA/cutlass
+    is_in_use             a function that tells whether the settings let it do anything
 """
 
 import functools
@@ -35,6 +36,7 @@ class Fix:
         self.name = name.replace("_", "-")
         self.targets = _targets_in(module)
         self.needs: tuple[str, ...] = getattr(module, "NEEDS", ())
+        self.needs_a_known_series: bool = getattr(module, "NEEDS_A_KNOWN_SERIES", False)
         self.changes_results: bool = getattr(module, "CHANGES_RESULTS", False)
         self.is_essential: bool = self.changes_results or getattr(module, "IS_ESSENTIAL", False)
         self.upstream_report: int | None = getattr(module, "UPSTREAM_REPORT", None)

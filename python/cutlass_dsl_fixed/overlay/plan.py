@@ -7,7 +7,7 @@ from _cutlass_dsl_fixed_startup import is_switched_off
 
 from ..util.typed_text import setting
 from ..wheels.installation import Installation
-from ..wheels.releases import is_known, known_as
+from ..wheels.releases import is_in_a_known_series, is_known, known_as
 from .catalogue import Fix, fixes, joining_wrappers
 
 DISABLE = "CUTLASS_DSL_FIXED_DISABLE"
@@ -31,6 +31,9 @@ class Plan:
             self.states = {name: State.OFF if state is State.ON else state for name, state in self.states.items()}
         elif known_as(installation.release):
             self._drop_the_disabled()
+            if not is_in_a_known_series(installation.release):
+                why = f"it has not been tested on the series of release {installation.release}"
+                self._drop_all({fix.name: why for fix in fixes() if fix.needs_a_known_series})
             if not is_known(installation.release):
                 self._drop_those_that_do_not_fit()
 

@@ -12,6 +12,8 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ..cache.compiled.query import Query
+    from ..cache.direct.lookup import Lookup
     from ..ir.notes import Trace
 
 
@@ -28,7 +30,9 @@ class Compilation:
         self.options: Any = None
         self.trace: Trace | None = None  # Until the passes over the traced program run.
         self.streams: tuple[Any, Any] | None = None  # The program's stdout and stderr, while the DSL has its own.
-        self.cache: Any = None  # A CachedCompile. A call has one only if the DSL's memory lacks the function.
+        self.cache: Query | None = None  # By default, a call has one only if the DSL's memory lacks the function.
+        self.lookup: Lookup | None = None  # Of the direct level, from the start of the trace.
+        self.is_preprocessor_deferred = False  # Until that look-up has missed.
         self.parameters: list[dict[str, Any]] = []  # The description by which calls are checked, if they are.
         # What fixes learn from the trace, as JSON data. A compile that skips the trace gets it back from the cache.
         # The key says what a finding is about, in words that `verify` can quote.

@@ -63,7 +63,12 @@ def is_internal(frame: FrameType) -> bool:
 
 
 def is_the_dsls_class(kind: type) -> bool:
-    return of_module(str(kind.__module__)) is DSL
+    return is_the_dsls_module(str(kind.__module__))
+
+
+def is_the_dsls_module(name: str) -> bool:
+    """What another wheel adds to its package from another folder is not."""
+    return of_module(name) is DSL
 
 
 def of_namespace(members: dict[str, Any]) -> str:

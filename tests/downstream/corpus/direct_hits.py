@@ -50,24 +50,27 @@ def _run(pattern, scratch, level, **variables):
 
 
 def _stop_before_the_passes(compiles):
-    """Through our own cache object, since the direct level would take a patch to the DSL for an input."""
+    """Through our own cache, since the direct level would take a patch to the DSL for an input."""
     from unittest import mock
 
     from cutlass.base_dsl.compiler import CompileCallable
 
-    from cutlass_dsl_fixed.cache.cached_compile import CachedCompile
-    from cutlass_dsl_fixed.cache.key import TracedKey
+    from cutlass_dsl_fixed.cache.compiled import compiler_view
+    from cutlass_dsl_fixed.cache.compiled.key import TracedKey
     from cutlass_dsl_fixed.ir import host_ir
+    from cutlass_dsl_fixed.upstream import compilation
 
     from .unlaunched import Traced
 
-    def store_the_traced_program(cached, compiler, module):
-        if cached.key is None:
+    def store_the_traced_program(query, passes):
+        module = passes.module
+        if query.key is None:
             text = module.operation.get_asm(print_generic_op_form=True)
-            cached.key = TracedKey(hashlib.sha256(text.encode()).hexdigest(), {})
-            cached.entries.put(cached.key.digest, host_ir.bytecode(module))
-        cached.finish(lambda: None)
-        compiles.append((cached.key.digest, cached.outcome.value, [*cached.entries.failures, *cached.reasons]))
+            query.key = TracedKey(hashlib.sha256(text.encode()).hexdigest(), {})
+            query.entries.put(query.key.digest, host_ir.bytecode(module))
+        if lookup := compilation.current().lookup:
+            lookup.finish(lambda: None)
+        compiles.append((query.key.digest, query.outcome.value, [*query.entries.failures, *query.reasons]))
         raise Traced
 
     def compile_to_nothing(*args, compile=CompileCallable._compile, **kwargs):
@@ -76,7 +79,7 @@ def _stop_before_the_passes(compiles):
         except Traced:
             return mock.MagicMock()
 
-    CachedCompile.load_the_finished_module, CompileCallable._compile = store_the_traced_program, compile_to_nothing
+    compiler_view.bring_in_the_cache, CompileCallable._compile = store_the_traced_program, compile_to_nothing
 
 
 def _run_together(library, arch, programs, folder):

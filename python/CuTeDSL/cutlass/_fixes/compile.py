@@ -1,7 +1,8 @@
 """The way of one compile, from the decorator to the compiler's passes.
 
-Each function here wraps one of upstream's, and lists the steps that fixes take there, in order. A step whose fix is
-off does nothing.
+Each function here wraps one of upstream's, and lists the steps that fixes take there, in order. A step returns nothing:
+it answers by setting a field of the object that it is given. One in a `with` runs round what follows it. A step whose
+fix is off does nothing.
 """
 
 from typing import Any
@@ -13,9 +14,10 @@ from cutlass_dsl_fixed.upstream import compilation as compilations
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation
 from cutlass_dsl_fixed.upstream.regions import HelperCall, Region
+from cutlass_dsl_fixed.upstream.stages import JitCall, ModuleCompile, PassRun, PreprocessorRun, Rewrite, Tracing
 from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
 
-from .caching import compile_cache
+from .caching import compile_cache, preprocessor_cache, skip_trace
 from .calls import lost_return
 from .calls.arguments import checked_arguments
 from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
@@ -23,7 +25,7 @@ from .control_flow import bool_operands, helper_changes, short_circuit
 from .exporting import half_casts
 from .numbers import boolean_sums
 from .numbers.unsigned import unsigned_operators
-from .process import argv, fork, removed_names, threads
+from .process import fork, removed_names, threads
 from .source import decorator_names, edited_source, postponed_annotations, unindented_lines
 from .tensors import wide_extents
 
@@ -61,6 +63,7 @@ def compile_a_function(self: Any, /, *args: Any, original: Original, **kwargs: A
     ):
         options.join_all_options(compilation)
         compilation.result = original(compilation.compiler, *args, **compilation.keywords)
+        skip_trace.store_the_record(compilation)
     return compilation.result
 
 
@@ -73,21 +76,36 @@ def call(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs: 
         with helper_changes.watch_the_copies_that_it_makes(helper):
             helper.result = original(self, funcBody, *helper.args, **helper.kwargs)
         return helper.result
+    from_python = JitCall(self, funcBody, args, kwargs)
     with threads.hold_the_compile_lock():
-        if repeated := compile_cache.repeat_a_known_call(self, funcBody, args, kwargs):
-            return repeated[0]
-        with compile_cache.open_the_cache_for_a_call(funcBody, args, kwargs):
+        skip_trace.repeat_a_known_call(from_python)
+        if from_python.is_done:
+            return from_python.result
+        with skip_trace.remember_the_call(from_python):
             return original(self, funcBody, *args, **kwargs)
+
+
+@joins(targets.RUN_PREPROCESSOR)
+def run_the_preprocessor(self: Any, original_function: Any, *, original: Original) -> Any:
+    """Before a function's first trace. It gives the function whose code takes the place of the original's."""
+    run = PreprocessorRun(self, original_function)
+    skip_trace.defer_the_preprocessor(run)
+    if not run.is_deferred:
+        with skip_trace.keep_the_original_code(run), preprocessor_cache.store_the_output(run):
+            run.rewritten = original(self, original_function)
+    return run.rewritten
 
 
 @joins(targets.PREPROCESS)
 def preprocess(self: Any, func_name: str, function_pointer: Any, *, original: Original) -> Any:
     """Rewrites one function's source, so that its branches and loops can be traced."""
-    if compile_cache.load_the_preprocessed_code(self, function_pointer):
+    rewrite = Rewrite(self, function_pointer, transform=original)
+    preprocessor_cache.load_the_output(rewrite)
+    if not rewrite.is_needed:
         return []
-    transform = unindented_lines.parse_indented_source(original) or original
+    unindented_lines.parse_indented_source(rewrite)
     with decorator_names.accept_any_spelling(self, function_pointer):
-        return transform(self, func_name, function_pointer)
+        return rewrite.transform(self, func_name, function_pointer)
 
 
 @joins(targets.REWRITE_AND_OR)
@@ -121,18 +139,35 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
 
 @joins(targets.TRACE)
 @with_room_for_deep_calls
-def trace(self: Any, ir: Any, func: Any, funcBody: Any, *args: Any, original: Original, **kwargs: Any) -> Any:
+def trace(
+    self: Any,
+    ir: Any,
+    func: Any,
+    funcBody: Any,
+    function_name: str,
+    func_types: Any,
+    gpu_module_attrs: Any,
+    args: Any,
+    kwonlyargs: Any,
+    sig: Any,
+    *others: Any,
+    original: Original,
+    **options: Any,
+) -> Any:
     """Runs the user's function, which makes the MLIR module."""
     compilation = compilations.current() or Compilation(funcBody)
-    checked_arguments.describe_the_parameters(compilation, *args[1:6])
-    if known := compile_cache.skip_a_known_trace(compilation, funcBody, args, kwargs):
-        return known
-    with compile_cache.record_the_trace(compilation, funcBody):
-        *_, returned = traced = original(self, ir, func, funcBody, *args, **kwargs)
-    lost_return.note_what_is_returned(compilation, returned)
-    checked_arguments.note_what_the_program_uses(compilation, traced[0], funcBody, args[0])
-    compile_cache.learn_from_the_trace(compilation, funcBody, traced)
-    return traced
+    parameters = func_types, gpu_module_attrs, args, kwonlyargs, sig
+    tracing = Tracing(self, funcBody, function_name, *parameters, options)
+    checked_arguments.describe_the_parameters(compilation, *parameters)
+    skip_trace.look_for_a_record(compilation, tracing)
+    if tracing.result is None:
+        with skip_trace.watch_the_trace(compilation, tracing):
+            tracing.result = original(self, ir, func, funcBody, function_name, *parameters, *others, **options)
+        module, *_, returned = tracing.result
+        lost_return.note_what_is_returned(compilation, returned)
+        checked_arguments.note_what_the_program_uses(compilation, module, funcBody, function_name)
+        skip_trace.make_the_record(compilation, tracing)
+    return tracing.result
 
 
 @joins(targets.TRACE_REGION)
@@ -159,7 +194,7 @@ def trace_a_region(
 def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Original) -> None:
     """Our passes over the traced program. They run before the program's own hooks, and before the DSL's hash."""
     compilation = compilations.current()
-    compile_cache.end_the_users_code(compilation)
+    skip_trace.end_the_users_code(compilation)
     if compilation and (notes := compilation.trace) and notes.kinds:
         from cutlass_dsl_fixed.ir.program import Program
 
@@ -175,20 +210,43 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
     original(self, module, function_name)
 
 
-@joins(targets.SET_UP_DIAGNOSTICS)
-def set_up_diagnostics(self: Any, *, original: Original) -> None:
-    """Has the messages of the passes printed, and reads the flag `-diagnostic` from the program's command line."""
-    if not compile_cache.needs_no_diagnostics():
-        (argv.parse_only_the_diagnostic_flag(original) or original)(self)
+@joins(targets.COMPILE_MODULE)
+def compile_the_module(
+    self: Any,
+    module: Any,
+    module_hash: Any,
+    function_name: str,
+    pipeline: Any,
+    sig: Any,
+    no_cache: bool,
+    *others: Any,
+    original: Original,
+    **options: Any,
+) -> Any:
+    """From the traced module to the compiled function: the passes below, and then the host's machine code."""
+    compilation = compilations.current()
+    if compilation is None:
+        return original(self, module, module_hash, function_name, pipeline, sig, no_cache, *others, **options)
+    stage = ModuleCompile(self, module_hash, sig, no_cache, options)
+    with (
+        compile_cache.open_the_cache_for_a_call(compilation, stage),
+        skip_trace.store_the_record_of_a_call(compilation, stage),
+        compile_cache.compile_through_the_cache(compilation.cache, stage),
+    ):
+        stage.compiled = original(
+            self, module, module_hash, function_name, pipeline, sig, stage.no_cache, *others, **options
+        )
+    return stage.compiled
 
 
 @joins(targets.RUN_PASSES)
 def run_the_passes(self: Any, module: Any, pipeline: str, *args: Any, original: Original, **kwargs: Any) -> Any:
     """The native compiler, which turns the module into a GPU binary and LLVM's host code."""
-    if compile_cache.load_the_finished_module(self, module):
+    passes = PassRun(self, module, kwargs)
+    compile_cache.ask_the_cache(passes)
+    if not passes.is_needed:
         return module
-    compiler = compile_cache.ask_the_cache_before_the_passes(self, module, kwargs) or self
-    result = original(compiler, module, pipeline, *args, **kwargs)
+    result = original(passes.compiler, module, pipeline, *args, **kwargs)
     half_casts.add_half_cast_routines(module)
-    compile_cache.store_the_finished_module(module)
+    compile_cache.store_the_finished_module(passes)
     return result

@@ -12,7 +12,6 @@ from cutlass_dsl_fixed.overlay import Original, joins
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.exports import Clone, Export, Load
 
-from .caching import compile_cache
 from .calls.arguments import checked_arguments
 from .exporting import (
     baseline_cpu,
@@ -25,7 +24,7 @@ from .exporting import (
     static_link,
     whole_export,
 )
-from .header import header_layout, header_symbols, header_syntax, load_status
+from .header import header_layout, header_symbols, header_syntax, load_status, unused_header
 from .process import signals
 
 
@@ -34,7 +33,7 @@ def declare_arguments(
     self: Any, symbol_prefix: str, execution_args: Any, args: Any, kwargs: Any, *, original: Original
 ) -> Lists:
     """The header's parameters. The DSL does this in the compile, while it has the example arguments."""
-    compile_cache.prepare_no_header_for_tvm_ffi()
+    unused_header.prepare_no_header_for_tvm_ffi()
     arguments = arguments_of(functools.partial(original, self, symbol_prefix), execution_args, args, kwargs)
     header_layout.declare_tensors_as_the_object_reads_them(arguments, symbol_prefix)
     header_syntax.declare_parameters_by_compiled_type_and_c_name(arguments, symbol_prefix)

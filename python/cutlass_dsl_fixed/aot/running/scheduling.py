@@ -18,9 +18,9 @@ from .children import Child, forked, run_each, send_to_parent, spawned
 from .image import Job
 from .sources import FileAccesses, Sources
 from .threads import has_threads_besides, thread_ids
-from .workers import Outcome, compile_job, compile_job_in_a_new_python, jobs_of, prepare, warm_up
+from .workers import JobOutcome, compile_job, compile_job_in_a_new_python, jobs_of, prepare, warm_up
 
-OnOutcome = Callable[[Job, Outcome], None]
+OnOutcome = Callable[[Job, JobOutcome], None]
 
 
 def compile_all(
@@ -48,7 +48,7 @@ def _compile_each(
 
     with contextlib.closing(run_each(start, work, request.workers, send_to_parent)) as finished:
         for job, sent in finished:
-            on_outcome(job, sent if isinstance(sent, Outcome) else Outcome(sent))
+            on_outcome(job, sent if isinstance(sent, JobOutcome) else JobOutcome(sent))
 
 
 def _compile_batches(request: Request, batches: list[list[Job]], on_outcome: OnOutcome) -> list[FileAccesses]:
@@ -75,12 +75,12 @@ def _compile_batches(request: Request, batches: list[list[Job]], on_outcome: OnO
                 sent = BuildError("the spec did not export it when run again")
             for job in batch:
                 if waiting.pop(job.symbol, None):
-                    on_outcome(job, Outcome(sent))
+                    on_outcome(job, JobOutcome(sent))
     return seen
 
 
 def _compile_a_batch(request: Request, targets: list[Arch], symbols: set[str]) -> FileAccesses:
-    def on_outcome(job: Job, outcome: Outcome) -> None:
+    def on_outcome(job: Job, outcome: JobOutcome) -> None:
         send_to_parent("outcome", (job.symbol, outcome))
 
     prepare(request)

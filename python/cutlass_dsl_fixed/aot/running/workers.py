@@ -17,8 +17,7 @@ from typing import NamedTuple
 from _cutlass_dsl_fixed_startup import is_switched_off
 
 from ... import install, settings
-from ...cache.key import compiler_digest
-from ...cache.passes import results_also_in
+from ...cache.compiled.key import compiler_digest
 from ...gpus import target_gpu
 from ...util.typed_text import paths_in
 from ...wheels import installer
@@ -32,7 +31,7 @@ from .sources import FileAccesses, Sources
 from .spec import kernels_of, run_spec
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     result: Image | BuildError | None
     is_from_a_part: bool = False
     seen: FileAccesses = FileAccesses()
@@ -62,7 +61,7 @@ def prepare(request: Request) -> dict[str, str]:
 def warm_up() -> None:
     """Do a first compile's set-up before forking. It is a fifth of a small job's time."""
     direct = [".direct.lookup"] if settings.CACHE.text().lower() == settings.DIRECT else []
-    for module in ("cutlass._mlir.dialects.core", ".log", ".pass_results", *direct):
+    for module in ("cutlass._mlir.dialects.core", ".compiled.compiler_view", *direct):
         with contextlib.suppress(ImportError):  # A newer DSL may have none of that name.
             importlib.import_module(module, "cutlass_dsl_fixed.cache")
     compiler_digest()
@@ -108,7 +107,7 @@ def _redirect_stderr(symbol: str, request: Request) -> None:
     sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
 
 
-def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
+def compile_job(request: Request, job: Job, sources: Sources) -> JobOutcome:
     """Changes the process for good, so it must be the last thing that a worker does."""
     gc.freeze()  # Or a collection would touch, and so copy, every page of the parent's objects.
     _redirect_stderr(job.symbol, request)
@@ -117,17 +116,16 @@ def compile_job(request: Request, job: Job, sources: Sources) -> Outcome:
     if not request.cache:
         os.environ[settings.CACHE.name] = "0"
     parts = Parts(request.out, request.library, is_writable=bool(request.shard))
-    uses_parts = request.shard or parts.folder.exists()
     try:
-        image = compile_image(job, request.scratch, results_also_in(parts) if uses_parts else contextlib.nullcontext())
+        image = compile_image(job, request.scratch, parts.in_use())
         if image and request.shard:
-            parts.require_the_last()
-        return Outcome(image, parts.has_served, sources.take())
+            parts.require_one()
+        return JobOutcome(image, parts.has_served, sources.take())
     except (Exception, SystemExit) as error:
-        return Outcome(BuildError(summary(error, job.kernel.export.place)), seen=sources.take())
+        return JobOutcome(BuildError(summary(error, job.kernel.export.place)), seen=sources.take())
 
 
-def compile_job_in_a_new_python(request: Request, arch: Arch, symbol: str) -> Outcome:
+def compile_job_in_a_new_python(request: Request, arch: Arch, symbol: str) -> JobOutcome:
     """In a new Python, for a spec that cannot be forked."""
     _redirect_stderr(symbol, request)
     prepare(request)

@@ -19,9 +19,9 @@ import types
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from ...upstream import ownership
-from .. import sources
-from . import NotFingerprintable, as_imported, code_objects, libraries, values
+from ...upstream import ownership, patches
+from .. import jit_functions
+from . import NotFingerprintable, code_objects, installed, libraries, values
 from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
@@ -58,7 +58,7 @@ class Fingerprint:
         self.scope_numbers: dict[int, int] = {}
         self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
         self.readings: list[Reading] = []
-        self.patches: list[as_imported.Change] = []  # To the DSL, as the call found them.
+        self.patches: list[patches.Patch] = []  # To the DSL, as the call found them.
         self.optional_packages: list[str] = []  # Of the DSL's, those that it has met and nobody has dealt with.
         self.tables_of_decorators: list[tuple[int, str]] = []  # By function and name. They count once code names them.
         self.reads_declarations = False
@@ -85,7 +85,7 @@ class Fingerprint:
         self.texts.append(text := "\n".join(self._tokens))
         self._tokens.clear()
         if "cutlass.experimental." in text:
-            self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
+            self.optional_packages += installed.OPTIONAL_PACKAGE.findall(text)
         return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
     def begin(self, part: str, *facts: object) -> None:
@@ -246,7 +246,7 @@ class Fingerprint:
         """The DSL or a library may read a function's signature and never run it, as for `cute.extern`."""
         for each in held:
             if type(each) is types.FunctionType and id(each) in self.numbers:
-                self.add(code_objects.parameters_of(sources.original_code(each)))
+                self.add(code_objects.parameters_of(jit_functions.original_code(each)))
                 self.describe((each.__defaults__, each.__kwdefaults__ and (*each.__kwdefaults__.items(),)))
                 self.describe_members(values.annotations_of(each), True)
 
@@ -325,7 +325,7 @@ class Fingerprint:
             self.describe(read(value) if kind in _CANNOT_CHANGE else self.read(read, value))
         if kind.__dictoffset__ or hasattr(kind, "__slots__"):
             self.describe_members(attributes := self.read(values.attributes_of, value))
-            if str(kind.__module__).startswith("cutlass."):
+            if ownership.is_the_dsls_class(kind):
                 self._describe_the_declarations_among(attributes.values())
 
     def _describe_what_is_known(self, value: Any, kind: type) -> bool:
@@ -349,7 +349,7 @@ class Fingerprint:
             self.describe(kind)
         elif module == "numpy" and callable(value):
             self.add(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
-        elif module.startswith("cutlass.") and kind.__name__ in ("nb_func", "nb_method"):
+        elif kind.__name__ in ("nb_func", "nb_method") and ownership.is_the_dsls_module(module):
             self.add(f"{value.__module__} {value.__qualname__}")
         elif values.known_to_a_library(value) is not None:
             if kind is object:

@@ -2,18 +2,22 @@
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Iterator
 
 from ...overlay import catalogue
 from ...overlay.hook import current_plan
+from ...upstream.patches import Patch, all_patches, namespaces
 from ...util.file_digests import file_digest
 from ...wheels.installation import flavour_of, loaded_compiler
 from ...wheels.recorded_files import RecordedFile, recorded_files
-from ..key import compiler_digest, digest_as_imported, digest_of
+from ..compiled.key import compiler_digest
+from ..digests import digest_as_imported, digest_of
 from ..loaded import loaded_dsl
 
 _OURS = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+OPTIONAL_PACKAGE = re.compile(r"cutlass\.experimental\.(\w+)")
 
 
 def fixes() -> list[str]:
@@ -45,8 +49,26 @@ def _code_digest() -> bytes:
     return bytes.fromhex(digest_of([b"\n".join(parts)]))
 
 
+def patches() -> list[Patch]:
+    return all_patches(_modules_of_the_dsl())
+
+
+def first_patch_since(earlier: list[Patch]) -> Patch | None:
+    then, now = ({(each.place, each.name, id(each.value)): each for each in found} for found in (earlier, patches()))
+    return next((patch for key, patch in (then | now).items() if key not in then or key not in now), None)
+
+
+def optional_package_of(place: str) -> str | None:
+    """A patch to one of these counts only for a trace that reaches it, since it comes and goes with a lazy import."""
+    return found[1] if (found := OPTIONAL_PACKAGE.match(place)) else None
+
+
+def optional_packages() -> set[str]:
+    return {package for each in namespaces() if (package := optional_package_of(each.module))}
+
+
 @functools.cache
-def modules_of_the_dsl() -> frozenset[str]:
+def _modules_of_the_dsl() -> frozenset[str]:
     """All that it has a file for, imported or not."""
     names = (name.rpartition(".")[0].replace("/", ".") for name, _ in _files_of_the_dsl())
     return frozenset(f"cutlass.{name}".removesuffix(".__init__") for name in names)

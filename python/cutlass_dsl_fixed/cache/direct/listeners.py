@@ -8,8 +8,8 @@ from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ...upstream import ownership
-from . import output, reads, steps
-from .starts import Starts
+from . import reads, steps, trace_output
+from .code_monitor import CodeMonitor
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -19,16 +19,16 @@ _OF_EVERY_MODULE = {f"__{each}__" for each in ("name", "file", "spec", "loader",
 
 
 class Listeners:
-    def __init__(self, recorder: "Recorder", starts: Starts, hooks: contextlib.ExitStack) -> None:
+    def __init__(self, recorder: "Recorder", monitor: CodeMonitor, hooks: contextlib.ExitStack) -> None:
         """hooks: it is closed when the trace ends."""
-        self._recorder, self._starts, self._hooks = recorder, starts, hooks
+        self._recorder, self._monitor, self._hooks = recorder, monitor, hooks
         self.modules: list[ModuleType] = []
-        self._hears_imports = False
+        self._watches_imports = False
 
     def _counts(self) -> bool:
-        return self._starts.is_heard() and not self._recorder.refusal
+        return self._monitor.is_recording() and not self._recorder.refusal
 
-    def hear_the_module(self, module: ModuleType, number: int) -> None:
+    def watch_the_module(self, module: ModuleType, number: int) -> None:
         """number: its number in the fingerprint."""
         recorder, members = self._recorder, vars(module)
         origin = ownership.of_namespace(members)
@@ -43,7 +43,7 @@ class Listeners:
                 return
             if name is None or name == "__dict__":
                 recorder.refusal = f"it lists or changes the module {members.get('__name__')}"
-            elif module is not sys or name not in output.STREAMS:
+            elif module is not sys or name not in trace_output.STREAMS:
                 with recorder.refusing():
                     recorder.take(steps.ATTRIBUTE, number, name)
             elif {"buffer", "fileno"} & {*frame.f_code.co_names}:
@@ -53,7 +53,7 @@ class Listeners:
             self._hooks.enter_context(reads.of_a_module(module, on_attribute))
             self.modules.append(module)
 
-    def hear_the_environment(self) -> None:
+    def watch_the_environment(self) -> None:
         self._hooks.enter_context(reads.of_the_environment(self._on_variable))
 
     def _on_variable(self, frame: Any, name: str | None) -> None:
@@ -63,17 +63,17 @@ class Listeners:
             while frame.f_back and ownership.of_file(frame.f_code.co_filename) is ownership.LIBRARY:
                 frame = frame.f_back
             # What our own fixes read is covered by the target and by the facts of the GPU.
-            if str(frame.f_globals.get("__name__")).startswith(("cutlass._fixes.", "cutlass_dsl_fixed.")):
+            if ownership.is_ours(frame.f_code.co_filename):
                 return
             if name is None:
                 self._recorder.refusal = "it lists or changes the environment"
             else:
                 self._recorder.take(steps.ENVIRONMENT, name)
 
-    def hear_imports(self) -> None:
+    def watch_imports(self) -> None:
         """Call it only once the user's code has one, since the DSL runs thousands of its own."""
-        if not self._hears_imports:
-            self._hears_imports = True
+        if not self._watches_imports:
+            self._watches_imports = True
             scopes = self._recorder.fingerprint.scope_numbers
             self._hooks.enter_context(reads.of_imports(scopes, self._around_an_import))
 
@@ -81,7 +81,7 @@ class Listeners:
     def _around_an_import(self, frame: FrameType, name: str, names: tuple[str, ...], level: int) -> Iterator[None]:
         """What a module does as it loads is no part of the trace: a look-up imports it too."""
         recorder, is_an_input = self._recorder, self._counts() and _is_the_users(frame)
-        with self._starts.paused():
+        with self._monitor.paused():
             failure = None
             try:
                 yield

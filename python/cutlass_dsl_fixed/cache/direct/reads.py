@@ -58,7 +58,7 @@ def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractCo
 
 
 @contextlib.contextmanager
-def unheard(modules: list[ModuleType]) -> Iterator[None]:
+def unwatched(modules: list[ModuleType]) -> Iterator[None]:
     """For a while, since each question to a module that is heard takes a microsecond."""
     with contextlib.ExitStack() as stack:
         for module in modules:
@@ -70,15 +70,15 @@ def unheard(modules: list[ModuleType]) -> Iterator[None]:
 def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[None]:
     base: Any = os._Environ
 
-    def heard(method: str, *, names_one: bool = False) -> Any:
+    def watched(method: str, *, names_one: bool = False) -> Any:
         def listen(self: Any, *args: Any) -> Any:
             listener(_getframe(1), args[0] if names_one else None)
             return getattr(base, method)(self, *args)
 
         return listen
 
-    methods = {name: heard(name) for name in ("__iter__", "__len__", "__setitem__", "__delitem__")}
-    methods["__getitem__"] = heard("__getitem__", names_one=True)
+    methods = {name: watched(name) for name in ("__iter__", "__len__", "__setitem__", "__delitem__")}
+    methods["__getitem__"] = watched("__getitem__", names_one=True)
     return _with_class(os.environ, type(base.__name__, (base,), methods))
 
 

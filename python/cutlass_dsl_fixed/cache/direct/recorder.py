@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ...upstream import ownership
+from ...upstream import ownership, patches
 from ...upstream.source_code import code_in
-from .. import sources
+from .. import jit_functions
 from ..failures import report
-from . import NotFingerprintable, as_imported, code_objects, installed, libraries, memos, output, reads, steps, values
+from . import NotFingerprintable, code_objects, installed, libraries, memos, reads, steps, trace_output, values
+from .code_monitor import CodeMonitor
 from .fingerprint import Fingerprint
 from .listeners import Listeners
-from .starts import Starts
 from .steps import Step
 
 # What the DSL's run-time tensors can tell beyond their types, and whether that is their address.
@@ -29,12 +29,12 @@ class Recorder:
         self.steps: list[Step] = []
         self.digests: list[str] = []
         self.taken: set[Step] = set()
-        self.events: list[output.Event] = []
+        self.events: list[trace_output.Event] = []
         self.refusal: str | None = None  # Why this trace can have no record.
         self._with_places = with_places
-        self._starts = Starts(self._on_first_start, _never_counts)
+        self._monitor = CodeMonitor(self._on_first_start, _never_counts)
         self._hooks = contextlib.ExitStack()
-        self._listeners = Listeners(self, self._starts, self._hooks)
+        self._listeners = Listeners(self, self._monitor, self._hooks)
         self._functions_met = 0
         self._outlines: list[tuple[Any, ...]] = []  # Of the fingerprint's objects, each at first sight.
         self._waiting: dict[int, list[FunctionType]] = {}  # By the id of their code, functions that have not started.
@@ -48,23 +48,23 @@ class Recorder:
     @contextlib.contextmanager
     def recording(self) -> Iterator[None]:
         with self._hooks:
-            self._listeners.hear_the_environment()
-            self._hooks.enter_context(reads.of_loading(self._starts.paused))
-            self._hooks.enter_context(output.recorded_in(self.events, self._starts))
-            self._hooks.enter_context(sources.preprocessing_within(self._around_the_preprocessor))
+            self._listeners.watch_the_environment()
+            self._hooks.enter_context(reads.of_loading(self._monitor.paused))
+            self._hooks.enter_context(trace_output.recorded_in(self.events, self._monitor))
+            self._hooks.enter_context(jit_functions.preprocessing_within(self._around_the_preprocessor))
             with self.refusing():
-                self._meet_what_is_new()
-            with self._starts.listening():
+                self._watch_new_objects()
+            with self._monitor.listening():
                 yield
 
     @contextlib.contextmanager
     def _around_the_preprocessor(self) -> Iterator[None]:
-        with self._starts.paused(keeps_output=True), reads.unheard(self._listeners.modules):
+        with self._monitor.paused(keeps_output=True), reads.unwatched(self._listeners.modules):
             yield
 
-    def hear_only_output(self) -> None:
+    def record_only_output(self) -> None:
         """Once the user's code has run. Listening would slow down our passes over the traced program."""
-        self._starts.stop_but_for_output()
+        self._monitor.stop_but_for_output()
 
     def take(self, *step: Any) -> None:
         if step not in self.taken:
@@ -74,7 +74,7 @@ class Recorder:
     def _take(self, step: Step) -> None:
         self.digests.append(steps.take(self.fingerprint, step))
         self.steps.append(step)
-        self._meet_what_is_new()
+        self._watch_new_objects()
 
     def finish(self, gpu_facts: dict[str, Any], arch: str) -> None:
         """Adds the steps that only the whole trace shows the need of. Raises if it can have no record."""
@@ -85,13 +85,13 @@ class Recorder:
                 self.take(steps.GPU, name, arch)
                 if self.fingerprint.readings[-1][2] != value:
                     raise NotFingerprintable("it asks the GPU what cannot be asked again")
-            if self._starts.was_displaced:
+            if self._monitor.was_displaced:
                 raise NotFingerprintable("a debugger came in")
             self.fingerprint.within = ""
             if not all(map(values.is_unchanged, map(values.outline_of, self.fingerprint.objects), self._outlines)):
                 raise NotFingerprintable("it changes the class of an object, or how a class or function is declared")
             self._note_the_names_in_the_data()
-            if output.would_raise(self.events):
+            if trace_output.would_raise(self.events):
                 raise NotFingerprintable("a filter turns one of its warnings into an error")
             if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
                 raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
@@ -101,13 +101,13 @@ class Recorder:
                 self.take(steps.DECLARATIONS, "__code__" in self._words)
             if self.fingerprint.examples and (self._asked_of_examples or "_pointer" in self._words):
                 self.take(steps.EXAMPLES, True in self._asked_of_examples or "_pointer" in self._words)
-            for package in sorted(self._words & as_imported.optional_packages()):
+            for package in sorted(self._words & installed.optional_packages()):
                 self.take(steps.PATCHES, package)
             if "envar" in self._words:
                 self.take(steps.ARCH)
             if (
                 self._with_places
-                or output.quotes_a_place(self.events, self.fingerprint.ran)
+                or trace_output.quotes_a_place(self.events, self.fingerprint.ran)
                 or "__code__" in self._words
             ):
                 self.take(steps.PLACES)
@@ -118,12 +118,12 @@ class Recorder:
     def refusing(self) -> Iterator[None]:
         """On any error, since a fingerprint meets any object at all. The trace itself must go on."""
         try:
-            with self._starts.paused():
+            with self._monitor.paused():
                 yield
         except Exception as error:
             self.refusal = self.refusal or reason_for(error, self.fingerprint)
 
-    def _meet_what_is_new(self) -> None:
+    def _watch_new_objects(self) -> None:
         fingerprint = self.fingerprint
         while fingerprint.optional_packages:
             self.take(steps.PATCHES, fingerprint.optional_packages.pop())
@@ -133,7 +133,7 @@ class Recorder:
         while (number := len(self._outlines)) < len(fingerprint.objects):
             self._outlines.append(values.outline_of(value := fingerprint.objects[number]))
             if issubclass(type(value), ModuleType):
-                self._listeners.hear_the_module(value, number)
+                self._listeners.watch_the_module(value, number)
             elif type(value) is values.MEMOISED and ownership.is_the_users(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
             elif issubclass(type(value), type) and "__dataclass_fields__" in vars(value):
@@ -141,7 +141,7 @@ class Recorder:
         while self._functions_met < len(fingerprint.functions):
             function = fingerprint.functions[self._functions_met]
             self._functions_met += 1
-            code = sources.original_code(function)
+            code = jit_functions.original_code(function)
             if id(code) in self._started:
                 self._note_a_run(function)
             else:
@@ -172,12 +172,12 @@ class Recorder:
             self.refusal = reason
 
     def _note_the_dsls(self, code: CodeType, module: str) -> None:
-        if module not in self._run_by_the_dsl and (package := as_imported.optional_package_of(module)):
+        if module not in self._run_by_the_dsl and (package := installed.optional_package_of(module)):
             with self.refusing():
                 self.take(steps.PATCHES, package)
         self._run_by_the_dsl.setdefault(module, []).append(code)
         # The rest of the DSL calls each function whose signature it reads.
-        if "signature" in code.co_names and as_imported.optional_package_of(module):
+        if "signature" in code.co_names and installed.optional_package_of(module):
             self.fingerprint.reads_declarations = True
         if code.co_name == "_prepare_compilation":
             self.refusal = "it compiles another function"
@@ -187,19 +187,19 @@ class Recorder:
     def used_of_the_dsl(self) -> dict[str, list[str]]:
         """By module or class, the members that ran, or that the code which ran could name."""
         found = {}
-        for namespace in as_imported.namespaces():
+        for namespace in patches.namespaces():
             codes = self._run_by_the_dsl.get(namespace.module, ())
             names = self._words | {code.co_name for code in codes}
             if not namespace.is_a_class:
                 names.update(*(code.co_names for code in codes))
-            present = [name for name in names & namespace.live.keys() if not as_imported.is_its_own_state(name)]
+            present = [name for name in names & namespace.live.keys() if not patches.is_its_own_state(name)]
             if present or (codes and namespace.is_a_class):  # A class may gain a method that it had inherited.
                 found[namespace.place] = sorted(present)
         return found
 
     def _account_for(self, frame: FrameType) -> None:
         running, scope = frame.f_code, frame.f_globals
-        code = sources.code_before_preprocessing(running)
+        code = jit_functions.code_before_preprocessing(running)
         self._started.add(id(code))
         self.fingerprint.within = ""
         if id(code) not in self._waiting and id(code) not in self._accounted:
@@ -241,23 +241,23 @@ class Recorder:
         self._accounted.update((id(each), each) for each in code_in(code))
 
     def _note_a_run(self, function: FunctionType) -> None:
-        code, scope = sources.original_code(function), function.__globals__
+        code, scope = jit_functions.original_code(function), function.__globals__
         self._account(code)
-        source_lines = sources.length_of(function) if sources.was_preprocessed(function) else 0
+        source_lines = jit_functions.length_of(function) if jit_functions.was_preprocessed(function) else 0
         self.take(steps.RUN, self.fingerprint.numbers[id(function)], source_lines)
         # Its code may have started already, with other globals. And the preprocessor looks at all that it names.
         for each in code_in(code):
             self._note_the_names_in(each, scope)
             if code_objects.has_an_import(each):
-                self._listeners.hear_imports()
-        for name in _names_in_the_annotations_of(function) if sources.dsl_of(function) else ():
+                self._listeners.watch_imports()
+        for name in _names_in_the_annotations_of(function) if jit_functions.dsl_of(function) else ():
             if name in scope and isinstance(scope[name], ModuleType):
                 self.take(steps.GLOBAL, self.fingerprint.scope_numbers[id(scope)], name)
 
     def _note_the_names_in(self, code: CodeType, scope: dict[str, Any]) -> None:
         words = code_objects.words_of(code)
         self._words |= words
-        self._meet_what_is_new()
+        self._watch_new_objects()
         # A call that does not fit a function's parameters never starts it.
         self.fingerprint.reads_declarations |= code_objects.may_catch_an_error(code)
         if beyond := words & libraries.BEYOND_REACH:

@@ -6,12 +6,16 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..sources import KNOWN_CALLS
-from . import as_imported, output, values
+from ... import settings
+from ...upstream import ownership, patches
+from ...upstream.stages import JitCall
+from ..compiled.query import key_of
+from ..jit_functions import ALWAYS_TRACED, KNOWN_CALLS
+from . import trace_output, values
+from .call_inputs import adapter_tables, describe_the_function_and_its_arguments, is_within_a_trace, passing_obstacle
 from .fingerprint import Fingerprint
-from .guards import Guards
 from .lookup import Lookup
-from .trace import adapter_tables, is_within_a_trace, passing_obstacle
+from .watchlist import Watchlist
 
 _MOST_CALLS = 64  # Of one function.
 _RUN_TIME, _SHAPE, _CONSTANT = range(3)  # How a parameter takes its argument.
@@ -22,16 +26,16 @@ class _NoQuickKey(Exception):
     pass
 
 
-class _Call(NamedTuple):
-    guards: Guards
+class _KnownCall(NamedTuple):
+    watchlist: Watchlist
     dsl_key: str  # Of the compiled function in the DSL's own table, which keeps it for as long as stock would.
     is_for_tvm_ffi: bool
-    events: list[output.Event]
+    events: list[trace_output.Event]
     returned: Any
     arguments: Any  # Kept alive, since the key holds their ids.
 
 
-class _KnownCalls(dict[Any, _Call]):
+class _KnownCalls(dict[Any, _KnownCall]):
     def __init__(self, function: Any, signature: inspect.Signature) -> None:
         from cutlass.base_dsl.runtime.jit_arg_adapters import is_arg_annotation_constexpr
         from cutlass.cutlass_dsl.cutlass import is_cute_algebra_type
@@ -48,30 +52,32 @@ class _KnownCalls(dict[Any, _Call]):
         """A function that is pickled by value takes its attributes along."""
         return dict, ()
 
-    def repeat(self, dsl: Any, function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any] | None:
-        """Launches and gives the function's result in a tuple, or gives None if the call is not known."""
-        if function is not self.function or is_within_a_trace() or passing_obstacle(dsl):
-            return None
+    def repeat(self, call: JitCall) -> None:
+        """Launches, if the call is known."""
+        if call.function is not self.function or is_within_a_trace() or passing_obstacle(call.dsl):
+            return
         try:
-            key, passed, _ = self.take_apart(args, kwargs)
-            call = self.get(key)
-            if call is None or not call.guards.hold() or (call.events and output.would_raise(call.events)):
-                return None
-            compiled = dsl.jit_cache.get(call.dsl_key)
-            if not call.is_for_tvm_ffi:
+            key, passed, _ = self.take_apart(call.args, call.kwargs)
+            known = self.get(key)
+            if not (known and known.watchlist.is_unchanged()):
+                return
+            if known.events and trace_output.would_raise(known.events):
+                return
+            compiled = call.dsl.jit_cache.get(known.dsl_key)
+            if not known.is_for_tvm_ffi:
                 passed, _kept = compiled.generate_execution_args(*passed)
         except Exception:  # The usual way explains what is wrong with an argument.
-            return None
-        if call.events:
-            output.repeat(call.events)
-        if not call.is_for_tvm_ffi:
+            return
+        if known.events:
+            trace_output.repeat(known.events)
+        if known.is_for_tvm_ffi:
+            try:
+                compiled.run_compiled_program(passed)
+            except (TypeError, ValueError):  # TVM-FFI has refused an argument, which the usual way may convert.
+                return
+        else:
             (compiled._default_executor or compiled).run_compiled_program(passed)
-            return (call.returned,)
-        try:
-            compiled.run_compiled_program(passed)
-        except (TypeError, ValueError):  # TVM-FFI has refused an argument, which the usual way may convert.
-            return None
-        return (call.returned,)
+        call.is_done, call.result = True, known.returned
 
     def take_apart(self, args: Any, kwargs: dict[str, Any]) -> tuple[Any, list[Any], list[Any]]:
         """The key, the arguments for the compiled function, and those whose ids are in the key."""
@@ -110,7 +116,7 @@ def _key_of(value: Any, mode: int, held: list[Any]) -> Any:
         return kind, repr(value)
     if mode != _CONSTANT and not isinstance(value, type):
         raise _NoQuickKey
-    held.append(value)  # The guards watch what it holds.
+    held.append(value)  # The watchlist has what it holds.
     return id(value)
 
 
@@ -120,7 +126,9 @@ def _learn_the_quick_key(kind: type) -> Callable[[Any], Any] | None:
     package = kind.__module__.partition(".")[0]
     if (kind.__module__, kind.__name__) in values.EXAMPLE_CLASSES:
         _QUICK_KEYS[kind] = values.type_of_an_example
-    elif (package == "cuda" and hasattr(kind, "getPtr")) or (package == "cutlass" and issubclass(kind, Numeric)):
+    elif (package == "cuda" and hasattr(kind, "getPtr")) or (
+        issubclass(kind, Numeric) and ownership.is_the_dsls_class(kind)
+    ):
         _QUICK_KEYS[kind] = type
     elif (package, kind.__name__) in (("numpy", "ndarray"), ("torch", "Tensor")):
         _QUICK_KEYS[kind] = _key_of_an_array
@@ -141,13 +149,26 @@ def _fixed_point(lookup: Lookup) -> Fingerprint | None:
         return None
     after = Fingerprint()
     with sys.modules["cutlass._mlir.ir"].Context():
-        lookup.trace.describe_the_function_and_its_arguments(after)
+        describe_the_function_and_its_arguments(lookup.tracing, after)
     return after if after.parts().items() <= lookup.call.parts.items() else None
 
 
-def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) -> None:
-    """After a call that succeeded."""
-    dsl, function, signature = lookup.trace.dsl, lookup.trace.function, lookup.trace.signature
+def after_the_launch(lookup: Lookup, call: JitCall) -> None:
+    query, dsl_key = lookup.query, lookup.tracing.result[1] if lookup.tracing.result else None
+    if dsl_key and not lookup.is_finished:  # The DSL had the function in memory, so nothing was compiled.
+        compiled = call.dsl.jit_cache.get(dsl_key)
+        query.key = query.key or key_of(compiled)
+        with query.closing():
+            lookup.finish(compiled)
+    if lookup.is_refused:  # To record each of its calls in vain would make them slower than stock's.
+        vars(call.function)[ALWAYS_TRACED] = True
+    elif dsl_key and query.level == settings.DIRECT:
+        with query.entries.may_fail():
+            _remember(lookup, dsl_key, call.args, call.kwargs)
+
+
+def _remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) -> None:
+    dsl, function, signature = lookup.tracing.dsl, lookup.tracing.function, lookup.tracing.signature
     fingerprint, compiled = lookup.fingerprint, dsl.jit_cache.get(dsl_key)
     if not (fingerprint and lookup.record and lookup.call and compiled and fingerprint.can_be_guarded):
         return
@@ -166,16 +187,16 @@ def remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) ->
         return
     if _has_others_adapter(lookup) or (call := _fixed_point(lookup)) is None:
         return
-    guards = _guards_of_the_dsl(dsl, lookup.record.used_of_the_dsl)
+    watchlist = _watchlist_of_the_dsl(dsl, lookup.record.used_of_the_dsl)
     for each in fingerprint.objects:
         if values.outline_of(each):
-            guards.watch_reading(values.outline_of, each)
+            watchlist.watch_reading(values.outline_of, each)
     for read, source, _, _ in fingerprint.readings + (call.readings if lookup.record.attributes else []):
-        guards.watch_reading(read, source)
+        watchlist.watch_reading(read, source)
     known.pop(key, None)
     if len(known) >= _MOST_CALLS:
         del known[next(iter(known))]
-    known[key] = _Call(guards, dsl_key, is_for_tvm_ffi, lookup.events, lookup.returned, held)
+    known[key] = _KnownCall(watchlist, dsl_key, is_for_tvm_ffi, lookup.events, lookup.returned, held)
 
 
 def _is_constant(value: Any) -> bool:
@@ -192,16 +213,16 @@ def _has_others_adapter(lookup: Lookup) -> bool:
     return bool(lookup.call and names & lookup.call.parts.keys())
 
 
-def _guards_of_the_dsl(dsl: Any, used: dict[str, list[str]]) -> Guards:
-    guards = Guards()
-    guards.watch_table(os.environ._data)  # type: ignore[attr-defined]
-    guards.watch_table(vars(dsl.envar))
+def _watchlist_of_the_dsl(dsl: Any, used: dict[str, list[str]]) -> Watchlist:
+    watchlist = Watchlist()
+    watchlist.watch_table(os.environ._data)  # type: ignore[attr-defined]
+    watchlist.watch_table(vars(dsl.envar))
     for table in adapter_tables():
-        guards.watch_table(table)
-    for namespace in as_imported.namespaces():
+        watchlist.watch_table(table)
+    for namespace in patches.namespaces():
         if (names := used.get(namespace.place)) is not None:
-            guards.watch_members_of_the_dsl(namespace.live, names)
-            guards.watch_size(namespace.live)
+            watchlist.watch_members_of_the_dsl(namespace.live, names)
+            watchlist.watch_size(namespace.live)
             for name in namespace.tables.keys() & names:
-                guards.watch_table(namespace.live.get(name))
-    return guards
+                watchlist.watch_table(namespace.live.get(name))
+    return watchlist

@@ -14,8 +14,8 @@ from typing import Any
 from ...upstream import ownership
 from ...upstream.source_code import code_in
 from ...util.file_digests import file_digest
-from .. import sources
-from . import NotFingerprintable, as_imported, code_objects, memos, values
+from .. import jit_functions
+from . import NotFingerprintable, code_objects, installed, memos, values
 from .fingerprint import Fingerprint
 from .values import ABSENT
 
@@ -63,12 +63,12 @@ def _describe_a_run(fingerprint: Fingerprint, number: int, source_lines: int) ->
     """source_lines: how many the function has, if what runs is the DSL's rewriting of those."""
     function = fingerprint.objects[number]
     fingerprint.ran.append(function)
-    code = sources.original_code(function)
+    code = jit_functions.original_code(function)
     fingerprint.add(code_objects.digest(code))
     if source_lines:
-        is_as_written = bool(vars(function).get("_preprocessed")) and not sources.was_preprocessed(function)
-        fingerprint.add(f"{is_as_written} {sources.source_of(function, source_lines)}")
-    fingerprint.describe(sources.dsl_of(function))
+        is_as_written = bool(vars(function).get("_preprocessed")) and not jit_functions.was_preprocessed(function)
+        fingerprint.add(f"{is_as_written} {jit_functions.source_of(function, source_lines)}")
+    fingerprint.describe(jit_functions.dsl_of(function))
     if function.__closure__:
         fingerprint.describe(fingerprint.read(_closure_of, function))
     _describe_the_declaration(fingerprint, function)
@@ -96,7 +96,7 @@ def _describe_all_declarations(fingerprint: Fingerprint, with_code: bool) -> Non
     for function in [*fingerprint.functions]:
         fingerprint.describe(function.__doc__)
         if id(function) not in ran:
-            code = sources.original_code(function)
+            code = jit_functions.original_code(function)
             fingerprint.add(code_objects.digest(code) if with_code else code_objects.parameters_of(code))
             _describe_the_declaration(fingerprint, function)
 
@@ -131,7 +131,7 @@ def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> 
 def _describe_an_import(fingerprint: Fingerprint, number: int, name: str, names: tuple[str, ...], level: int) -> None:
     """It imports, as the trace would. A record cannot make it import what the program's own code does not name."""
     if name and name not in sys.modules:
-        codes = (code for each in fingerprint.ran for code in code_in(sources.original_code(each)))
+        codes = (code for each in fingerprint.ran for code in code_in(jit_functions.original_code(each)))
         if not any(name in code.co_names for code in codes):
             raise NotFingerprintable(f"it imports {name} by a computed name")
     try:
@@ -188,17 +188,19 @@ def _describe_examples(fingerprint: Fingerprint, with_addresses: bool) -> None:
 
 def _describe_places(fingerprint: Fingerprint) -> None:
     for each in fingerprint.ran:
-        fingerprint.add(f"{code_objects.places(sources.original_code(each))} {vars(each).get('_decorator_location')}")
+        fingerprint.add(
+            f"{code_objects.places(jit_functions.original_code(each))} {vars(each).get('_decorator_location')}"
+        )
 
 
 def _describe_the_default_arch(fingerprint: Fingerprint) -> None:
-    from ..key import dsl_objects
+    from ..loaded import dsl_objects
 
     fingerprint.add(str(dsl_objects()[0].envar.arch))
 
 
 def _describe_the_patches(fingerprint: Fingerprint, package: str) -> None:
-    within = (each for each in fingerprint.patches if as_imported.optional_package_of(each.place) == package)
+    within = (each for each in fingerprint.patches if installed.optional_package_of(each.place) == package)
     fingerprint.describe(tuple(map(tuple, within)))
 
 

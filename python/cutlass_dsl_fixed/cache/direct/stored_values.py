@@ -15,7 +15,7 @@ from typing import Any
 
 from ...upstream import ownership
 from ...upstream.source_code import code_in
-from .. import sources
+from .. import jit_functions
 from . import NotFingerprintable, values
 from .fingerprint import Fingerprint
 from .values import DeadValue
@@ -127,7 +127,7 @@ class Packer:
     def _pack_a_function(self, function: FunctionType) -> list[Any]:
         """One that the trace defined, as the place of its code within a function that ran."""
         for outer in () if function.__closure__ or function.__kwdefaults__ or vars(function) else self._ran:
-            codes = [*map(id, code_in(sources.original_code(outer)))]
+            codes = [*map(id, code_in(jit_functions.original_code(outer)))]
             if id(function.__code__) in codes and outer.__globals__ is function.__globals__:
                 place = outer, codes.index(id(function.__code__)), function.__qualname__
                 annotations = (*values.annotations_of(function).items(),)
@@ -191,7 +191,7 @@ def _make(kind: str, parts: list[Any]) -> Any:
         return SimpleNamespace(**dict(parts))
     if kind == "function":
         outer, index, qualified_name, defaults, annotations = parts
-        code = code_in(sources.original_code(outer))[index]
+        code = code_in(jit_functions.original_code(outer))[index]
         function = FunctionType(code, outer.__globals__, None, defaults)
         function.__qualname__, function.__annotations__ = qualified_name, dict(annotations)
         return function

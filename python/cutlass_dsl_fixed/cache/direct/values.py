@@ -16,8 +16,11 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import MISSING
 from typing import Any
 
-from ...upstream.ownership import IMMUTABLE_TYPE, is_native
-from ..sources import PROGRESS, original_code
+from ...upstream.ownership import IMMUTABLE_TYPE
+from ...upstream.ownership import is_native as is_native
+from ...upstream import ownership
+from ...upstream.patches import ABSENT as ABSENT
+from ..jit_functions import PROGRESS, original_code
 from . import NotFingerprintable
 
 Contents = Callable[[Any], Any]
@@ -35,15 +38,8 @@ _BOOKKEEPING = frozenset(
 )
 
 
-class Absent:
-    """Stands for a name that has no value."""
-
-
 class DeadValue:
     """Stands where a trace that was skipped would have left a value of the traced program."""
-
-
-ABSENT: Any = Absent
 
 
 def _nothing(_: Any) -> tuple[()]:
@@ -199,7 +195,7 @@ def is_dead(value: Any, known: Container[int]) -> bool:
     kind = type(value)
     if kind in (tuple, list):
         return bool(value) and all(id(each) not in known and is_dead(each, known) for each in value)
-    is_the_dsls = str(kind.__module__).startswith("cutlass.") and not issubclass(kind, type)
+    is_the_dsls = ownership.is_the_dsls_class(kind) and not issubclass(kind, type)
     if not (is_the_dsls or kind in (DeadValue, types.FunctionType, types.MethodType, functools.partial)):
         return is_of_a_trace(kind)
     parts, seen = [value], set()
@@ -235,7 +231,7 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
         return (repr(value),)
     if kind.__module__ == "sys" and isinstance(value, tuple):
         return (repr(value),)
-    if package == "cutlass" and is_an_mlir_type(kind):
+    if ownership.is_the_dsls_class(kind) and is_an_mlir_type(kind):
         return (str(value),)
     if package == "numpy":
         numpy = sys.modules["numpy"]

@@ -1,1 +1,1 @@
-"""Where the compile cache meets the DSL."""
+"""Where the cache meets the DSL. The work is in cutlass_dsl_fixed.cache, which is imported at the first compile."""

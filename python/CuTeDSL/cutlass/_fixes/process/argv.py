@@ -9,8 +9,7 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
-from cutlass_dsl_fixed.overlay import Original, step, wraps
-from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.util.overrides import with_globals
 
 _FLAG = "-diagnostic"
@@ -37,10 +36,10 @@ class _OwnFlagParser(argparse.ArgumentParser):
         return super().parse_known_args(_own_arguments(levels), namespace)
 
 
-@step(targets.SET_UP_DIAGNOSTICS, until="4.7.1")
-def parse_only_the_diagnostic_flag(method: Original) -> Any:
-    """For releases that build the parser inside the method. Gives the method to call in its place."""
-    return with_globals(method, argparse=SimpleNamespace(ArgumentParser=_OwnFlagParser))
+@wraps("cutlass.base_dsl.dsl:BaseDSL.diagnostic", until="4.7.1")
+def parse_only_the_diagnostic_flag(self: Any, *, original: Original) -> None:
+    """For releases that build the parser inside the method."""
+    with_globals(original, argparse=SimpleNamespace(ArgumentParser=_OwnFlagParser))(self)
 
 
 @wraps("cutlass.base_dsl.dsl:_get_diagnostic_arg_parser", since="4.8.0")

@@ -5,18 +5,18 @@ The DSL dedents the source by the margin that all of its lines share, which such
 
 import ast
 import textwrap
-from collections.abc import Callable
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.stages import Rewrite
 from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
 
 @step(targets.PREPROCESS)
-def parse_indented_source(transform_function: Any) -> Callable[..., Any]:
-    return with_globals(
-        transform_function,
+def parse_indented_source(rewrite: Rewrite) -> None:
+    rewrite.transform = with_globals(
+        rewrite.transform,
         textwrap=AttributeOverride(textwrap, dedent=_dedent_wholly_or_not_at_all),
         ast=AttributeOverride(ast, parse=_parse),
     )

@@ -1,0 +1,1 @@
+"""The default level, whose key is the traced program. Start at `load_or_compile` in pass_results.py."""

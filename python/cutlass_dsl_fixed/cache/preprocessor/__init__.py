@@ -1,0 +1,1 @@
+"""The stored output of the DSL's preprocessor."""
