@@ -48,31 +48,8 @@ class _Module:
         self.differing = [each for each, live in pairs if not _is_equal(live, each.copy)]
 
 
-class _Tables:
-    """Of all namespaces, in lists that one loop reads with no Python."""
-
-    def __init__(self) -> None:
-        self.namespaces: list[Namespace] = []
-        self.owners: list[dict[str, Any]] = []
-        self.names: list[str] = []
-        self.copies: list[Any] = []
-
-    def add(self, namespace: Namespace, name: str) -> None:
-        self.namespaces.append(namespace)
-        self.owners.append(dictionary_behind(namespace.live))
-        self.names.append(name)
-        self.copies.append(namespace.tables[name])
-
-    def changed(self) -> list[tuple[Namespace, str]]:
-        now = [*map(dict.get, self.owners, self.names)]
-        if _is_equal(now, self.copies):
-            return []
-        tables = zip(self.namespaces, self.names, now, self.copies, strict=True)
-        return [(each, name) for each, name, table, copy in tables if not _is_equal(table, copy)]
-
-
 _modules: list[_Module] = []
-_tables = _Tables()
+_tables: list[tuple[Namespace, str]] = []  # Their dictionaries, lists and sets, by name.
 
 
 def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
@@ -97,11 +74,9 @@ def _watch(namespaces: list[Namespace]) -> None:
     if not namespaces or not ownership.is_the_dsls_module(namespaces[0].module):
         return
     for each in namespaces:
-        for name in [*each.tables]:
-            if is_its_own_state(name):
-                del each.tables[name]
-            else:
-                _tables.add(each, name)
+        for name in [*filter(is_its_own_state, each.tables)]:
+            del each.tables[name]
+        _tables.extend((each, name) for name in each.tables)
     _modules.append(_Module(namespaces))
 
 
@@ -142,7 +117,7 @@ def all_patches(modules: Set[str]) -> list[Patch]:
         for each in (copied := snapshot.copy_if_it_traces(name)):
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)
-    members = _tables.changed()
+    members = [(each, name) for each, name in _tables if not _is_equal(each.live.get(name), each.tables[name])]
     for module in _modules:
         if not _is_equal(gc.get_referents(*module.live), module.values):
             module.look_again()
@@ -158,9 +133,8 @@ def _patched_in(namespace: Namespace) -> Iterator[str]:
         return
     now = dict.fromkeys(then, ABSENT) | live
     for name, value in [(name, value) for name, value in now.items() if value is not then.get(name, ABSENT)]:
-        is_a_submodule = value is sys.modules.get(f"{place}.{name}", live) and ownership.is_the_dsls_module(
-            f"{place}.{name}"
-        )
+        inner = f"{place}.{name}"
+        is_a_submodule = value is sys.modules.get(inner, live) and ownership.is_the_dsls_module(inner)
         is_as_before = _is_the_same_property(value, then.get(name))
         if is_a_submodule or is_as_before or type(value) in _LOCKS or is_its_own_state(name):
             then[name] = value  # So that the quick comparison holds next time.

@@ -23,7 +23,7 @@ def obstacle() -> str | None:
 
 class CodeMonitor:
     def __init__(self, on_first_start: Callable[[FrameType], None], never_counts: Callable[[CodeType], bool]) -> None:
-        """never_counts: for code that starts during a pause, whether a later start of it may go unheard too."""
+        """never_counts: for code that starts during a pause, whether a later start of it may go unnoticed too."""
         self._on_first_start, self._never_counts = on_first_start, never_counts
         self._thread = threading.get_ident()
         self._seen: dict[int, CodeType] = {}  # By id, since equal code of two modules has different globals.

@@ -37,7 +37,7 @@ _OF_A_HINT = (
     "__constraints__",
     "__value__",
 )
-# To call such a function runs none of its code, so the recorder may never hear of it.
+# To call such a function runs none of its code, so the recorder may never notice it.
 _STARTS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
@@ -152,7 +152,7 @@ class Fingerprint:
         """As `describe`, with a call before each attribute of a plain object that is new."""
         kind = type(value)
         is_plain = ownership.is_the_users(kind) and id(value) not in self.numbers
-        if not is_plain or any(map(values.is_native, kind.__mro__[:-1])):
+        if not is_plain or any(map(ownership.is_native, kind.__mro__[:-1])):
             self.describe(value)
         else:
             self._number(value)
@@ -281,7 +281,7 @@ class Fingerprint:
     def _describe_class(self, kind: type, as_a_type: bool) -> None:
         module = str(kind.__module__)
         origin = ownership.of_module(module)
-        is_native = values.is_native(kind)
+        is_native = ownership.is_native(kind)
         if origin is not ownership.USER and (is_native or ownership.named(module, kind.__qualname__) is kind):
             name = f"class {module} {kind.__qualname__}"
             try:

@@ -13,7 +13,7 @@ from .. import jit_functions
 from . import code_objects, steps
 from .fingerprint import Fingerprint
 
-# Some of the code in these runs before the trace or after it, where no recorder hears what a patch reads.
+# Some of the code in these runs before the trace or after it, where no recorder sees what a patch reads.
 _OUTSIDE_THE_TRACE = re.compile(r"preprocessor|compile|tvm_ffi|pipeline|env_manager|base_dsl\.dsl\b")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 

@@ -11,7 +11,7 @@ from typing import Any
 from ...upstream import ownership
 from .values import kind_of_module
 
-_getframe = sys._getframe  # `sys` may be among the modules that are heard.
+_getframe = sys._getframe  # `sys` may be among the modules that are watched.
 _OURS = "cutlass_dsl_fixed."
 
 # Each gets the frame that asks, and a name. None is for a write, or for all names at once.
@@ -20,7 +20,7 @@ Listener = Callable[[FrameType, str | None], None]
 
 @contextlib.contextmanager
 def _with_class(value: Any, kind: type) -> Iterator[None]:
-    """The object stays the same, so code that already holds it is heard too."""
+    """The object stays the same, so code that already holds it is watched too."""
     before = type(value)
     object.__setattr__(value, "__class__", kind)
     try:
@@ -59,7 +59,7 @@ def of_a_module(module: ModuleType, listener: Listener) -> contextlib.AbstractCo
 
 @contextlib.contextmanager
 def unwatched(modules: list[ModuleType]) -> Iterator[None]:
-    """For a while, since each question to a module that is heard takes a microsecond."""
+    """For a while, since each question to a module that is watched takes a microsecond."""
     with contextlib.ExitStack() as stack:
         for module in modules:
             if (kind := kind_of_module(module)) is not type(module):

@@ -16,8 +16,6 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import MISSING
 from typing import Any
 
-from ...upstream.ownership import IMMUTABLE_TYPE
-from ...upstream.ownership import is_native as is_native
 from ...upstream import ownership
 from ...upstream.patches import ABSENT as ABSENT
 from ..jit_functions import PROGRESS, original_code
@@ -95,7 +93,7 @@ def _value_of(variable: contextvars.ContextVar[Any]) -> tuple[Any, ...]:
 
 def readers_of(kind: type) -> list[Contents]:
     """One for each native base."""
-    natives = [base for base in kind.__mro__[:-1] if is_native(base) and base.__name__ != "Generic"]
+    natives = [base for base in kind.__mro__[:-1] if ownership.is_native(base) and base.__name__ != "Generic"]
     if not all(base in NATIVE for base in natives):
         raise NotFingerprintable(f"it can reach a {kind.__module__}.{kind.__qualname__}, which cannot be described")
     return [NATIVE[base] for base in natives]
@@ -131,7 +129,7 @@ def outline_of(value: Any) -> tuple[Any, ...]:
     if issubclass(kind, type):
         return value.__name__, value.__mro__, _pairs(annotations_of(value))
     is_a_module = issubclass(kind, types.ModuleType)  # Whose class the recorder changes.
-    return () if is_a_module or kind.__flags__ & IMMUTABLE_TYPE else (kind,)
+    return () if is_a_module or kind.__flags__ & ownership.IMMUTABLE_TYPE else (kind,)
 
 
 def set_attribute(owner: Any, name: str, value: Any) -> None:
@@ -214,7 +212,7 @@ def is_an_mlir_type(kind: type) -> bool:
 
 
 def _is_mlirs(kind: type) -> bool:
-    return "._mlir" in str(kind.__module__) and is_native(kind)
+    return "._mlir" in str(kind.__module__) and ownership.is_native(kind)
 
 
 def known_to_a_library(value: Any) -> tuple[Any, ...] | None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from cutlass_dsl_fixed import cache
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.loaded import loaded_dsl
+from cutlass_dsl_fixed.cache.outcomes import Outcome
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.upstream import compilation as compilations
 from cutlass_dsl_fixed.upstream import snapshot, targets
@@ -99,7 +100,7 @@ def load_cached_host_code(
 
     if not ((query := _current()) and query.key):
         return build(module)
-    return query.host_code.engine(self, module, opt_level, shared_libs, build, is_new=query.outcome.value == "miss")
+    return query.host_code.engine(self, module, opt_level, shared_libs, build, is_new=query.outcome is Outcome.MISS)
 
 
 @on_import("cutlass")

@@ -5,7 +5,6 @@ to its entry in the compile cache. Until it is asked for, this only notes what a
 """
 
 import contextlib
-import importlib
 from collections.abc import Iterator
 from types import ModuleType
 
@@ -41,10 +40,10 @@ def take_a_snapshot_of_the_dsl(package: ModuleType) -> Iterator[None]:
         yield
     if snapshot.fresh and _is_asked_for():
         with tolerated():  # Our code is loaded, and its digest taken, before an upgrade can replace the files.
+            from cutlass_dsl_fixed.cache.compiled import compiler_view  # noqa: F401
             from cutlass_dsl_fixed.cache.direct import installed, repeated_calls  # noqa: F401
             from cutlass_dsl_fixed.upstream.patches import take_in_the_snapshot
 
-            importlib.import_module("cutlass_dsl_fixed.cache.compiled.compiler_view")
             installed.digest()
             take_in_the_snapshot()
 

@@ -69,9 +69,8 @@ def note_what_the_program_uses(compilation: Compilation, module: Any, body: Any,
 @step(targets.BUILD_HOST_FUNCTION)
 def check_each_call(compilation: Compilation) -> None:
     if compilation.parameters and hasattr(compilation.result, "execution_args"):
-        _check_by(
-            compilation.result, {"parameters": compilation.parameters, "uses": compilation.findings.get(_USES, {})}
-        )
+        uses = compilation.findings.get(_USES, {})
+        _check_by(compilation.result, {"parameters": compilation.parameters, "uses": uses})
 
 
 def _check_by(compiled: Any, description: dict[str, Any]) -> None:
