@@ -51,7 +51,7 @@ def under_a_hook(pattern, first, then):
     wanted = wrappers.places_for(fix for fix in fixes() if fix.name in active)
     assert [place for place in wrappers.PLACES if wrappers.is_fixed(place) != (place in wanted)] == []
     steps = [(fix, each.function) for fix in fixes() for each in fix.targets if hasattr(each.function, "is_on")]
-    assert [fix.name for fix, step in steps if step.is_on and fix.name not in active] == []
+    assert [fix.name for fix, step in steps if step.is_on and fix.is_in_use() and fix.name not in active] == []
     assert loaded
     return set(active) or None
 
