@@ -10,7 +10,7 @@ from cutlass_dsl_fixed.overlay.catalogue import fixes
 from harness import RELEASE, STOCK, fresh, sh
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a", "CUTLASS_DSL_FIXED_CACHE": "1"}
-NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)}
+NEEDED = {fix.name for fix in fixes() if fix.targets_on(RELEASE)} - {"skip-trace"}
 LATE_MODULE = "cutlass.cutlass_dsl.tvm_ffi_provider"
 
 
@@ -51,7 +51,7 @@ def under_a_hook(pattern, first, then):
     wanted = wrappers.places_for(fix for fix in fixes() if fix.name in active)
     assert [place for place in wrappers.PLACES if wrappers.is_fixed(place) != (place in wanted)] == []
     steps = [(fix, each.function) for fix in fixes() for each in fix.targets if hasattr(each.function, "is_on")]
-    assert [fix.name for fix, step in steps if step.is_on and fix.name not in active] == []
+    assert [fix.name for fix, step in steps if step.is_on and fix.is_in_use() and fix.name not in active] == []
     assert loaded
     return set(active) or None
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from . import settings
-from .folders import Folders
-from .store import Store
+from .. import active, settings
+from .failures import is_asked_for
+from .store.directory import Store
+from .store.folders import Folders
 
 
 class Status(NamedTuple):
@@ -23,13 +24,13 @@ class Status(NamedTuple):
 
 def status(*, check: bool = False) -> Status:
     """With `check` it tries to write. Otherwise it goes by the folder's permissions."""
-    folder, is_default = Store().folder, not settings.is_asked_for()
+    folder, is_default = Store().folder, not is_asked_for()
     try:
-        if not settings.is_on():
+        if settings.CACHE.get() == settings.OFF:
             return Status(settings.OFF, is_default, folder, False, [])
         folders = Folders()
-        settings.on_miss()
-    except settings.CacheSettingError as error:
+        settings.CACHE_ON_MISS.get()
+    except settings.SettingError as error:
         return Status(settings.OFF, is_default, folder, False, [str(error)])
     is_saving, problems = folders.own is not None, folders.problems
     try:
@@ -41,7 +42,10 @@ def status(*, check: bool = False) -> Status:
         is_saving = False
         problems = [
             f"cannot write the cache in {folder} ({error.strerror}). Set CUTE_DSL_CACHE_DIR to a folder that this "
-            f"machine can write, and name a read-only one in {settings.LAYERS_VARIABLE}.",
+            f"machine can write, and name a read-only one in {settings.CACHE_LAYERS}.",
             *problems,
         ]
-    return Status(settings.level(), is_default, folder, is_saving, problems)
+    level = settings.CACHE.get()
+    if level != settings.TRACED and "skip-trace" not in active():
+        level = settings.TRACED
+    return Status(level, is_default, folder, is_saving, problems)

@@ -176,5 +176,4 @@ def _examine_cache(report: Report, check: bool) -> None:
     report.problems += map(Problem, cache.problems(check=check))
     if report.fixes["compile-cache"] == State.ON.value:
         report.cache = status(check=check)
-    if not cache.is_in_use():
-        report.fixes["compile-cache"] = State.OFF.value
+    report.fixes |= {fix.name: State.OFF.value for fix in fixes() if not fix.is_in_use()}

@@ -11,7 +11,6 @@ from cutlass_dsl_fixed.overlay import Original, joins
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.exports import Clone, ExportRequest, Load, LoaderText
 
-from .caching import compile_cache
 from .calls.arguments import checked_arguments
 from .exporting import (
     baseline_cpu,
@@ -24,7 +23,7 @@ from .exporting import (
     static_link,
     whole_export,
 )
-from .header import header_symbols, load_status
+from .header import header_symbols, load_status, unused_header
 from .header.parameters import header_layout, header_syntax
 from .header.parameters.argument_lists import HeaderArgument, Lists
 from .process import signals
@@ -35,7 +34,7 @@ def declare_arguments(
     self: Any, symbol_prefix: str, execution_args: Any, args: Any, kwargs: Any, *, original: Original
 ) -> Lists:
     """The header's parameters. The DSL does this in the compile, while it has the example arguments."""
-    compile_cache.prepare_no_header_for_tvm_ffi()
+    unused_header.prepare_no_header_for_tvm_ffi()
     examples = execution_args.get_rectified_args(args, kwargs)
     pairs = zip(execution_args.signature.parameters.values(), examples, strict=False)
     arguments = [HeaderArgument(*pair, functools.partial(original, self, symbol_prefix)) for pair in pairs]

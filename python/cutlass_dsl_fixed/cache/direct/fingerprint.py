@@ -19,9 +19,9 @@ import types
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from ...upstream import ownership
-from .. import sources
-from . import NotFingerprintable, as_imported, code_objects, libraries, values
+from ...upstream import ownership, patches
+from .. import jit_functions
+from . import NotFingerprintable, code_objects, installed, libraries, values
 from .values import PLAIN
 
 _MOST_OBJECTS = 50_000
@@ -37,7 +37,7 @@ _OF_A_HINT = (
     "__constraints__",
     "__value__",
 )
-# To call such a function runs none of its code, so the recorder may never hear of it.
+# To call such a function runs none of its code, so the recorder may never notice it.
 _STARTS_LATER = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _CANNOT_CHANGE = {tuple, frozenset, int, float, str, bytes, types.MethodType, staticmethod, classmethod, property}
 
@@ -58,7 +58,7 @@ class Fingerprint:
         self.scope_numbers: dict[int, int] = {}
         self.examples: list[Any] = []  # Run-time tensors and pointers, which are described by their types.
         self.readings: list[Reading] = []
-        self.patches: list[as_imported.Change] = []  # To the DSL, as the call found them.
+        self.patches: list[patches.Patch] = []  # To the DSL, as the call found them.
         self.optional_packages: list[str] = []  # Of the DSL's, those that it has met and nobody has dealt with.
         self.tables_of_decorators: list[tuple[int, str]] = []  # By function and name. They count once code names them.
         self.reads_declarations = False
@@ -85,7 +85,7 @@ class Fingerprint:
         self.texts.append(text := "\n".join(self._tokens))
         self._tokens.clear()
         if "cutlass.experimental." in text:
-            self.optional_packages += as_imported.OPTIONAL_PACKAGE.findall(text)
+            self.optional_packages += installed.OPTIONAL_PACKAGE.findall(text)
         return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
     def begin(self, part: str, *facts: object) -> None:
@@ -152,7 +152,7 @@ class Fingerprint:
         """As `describe`, with a call before each attribute of a plain object that is new."""
         kind = type(value)
         is_plain = ownership.is_the_users(kind) and id(value) not in self.numbers
-        if not is_plain or any(map(values.is_native, kind.__mro__[:-1])):
+        if not is_plain or any(map(ownership.is_native, kind.__mro__[:-1])):
             self.describe(value)
         else:
             self._number(value)
@@ -246,7 +246,7 @@ class Fingerprint:
         """The DSL or a library may read a function's signature and never run it, as for `cute.extern`."""
         for each in held:
             if type(each) is types.FunctionType and id(each) in self.numbers:
-                self.add(code_objects.parameters_of(sources.original_code(each)))
+                self.add(code_objects.parameters_of(jit_functions.original_code(each)))
                 self.describe((each.__defaults__, each.__kwdefaults__ and (*each.__kwdefaults__.items(),)))
                 self.describe_members(values.annotations_of(each), True)
 
@@ -281,7 +281,7 @@ class Fingerprint:
     def _describe_class(self, kind: type, as_a_type: bool) -> None:
         module = str(kind.__module__)
         origin = ownership.of_module(module)
-        is_native = values.is_native(kind)
+        is_native = ownership.is_native(kind)
         if origin is not ownership.USER and (is_native or ownership.named(module, kind.__qualname__) is kind):
             name = f"class {module} {kind.__qualname__}"
             try:
@@ -325,7 +325,7 @@ class Fingerprint:
             self.describe(read(value) if kind in _CANNOT_CHANGE else self.read(read, value))
         if kind.__dictoffset__ or hasattr(kind, "__slots__"):
             self.describe_members(attributes := self.read(values.attributes_of, value))
-            if str(kind.__module__).startswith("cutlass."):
+            if ownership.is_the_dsls_class(kind):
                 self._describe_the_declarations_among(attributes.values())
 
     def _describe_what_is_known(self, value: Any, kind: type) -> bool:
@@ -349,7 +349,7 @@ class Fingerprint:
             self.describe(kind)
         elif module == "numpy" and callable(value):
             self.add(libraries.pure_name(getattr(value, "__module__", "numpy"), value.__name__))
-        elif module.startswith("cutlass.") and kind.__name__ in ("nb_func", "nb_method"):
+        elif kind.__name__ in ("nb_func", "nb_method") and ownership.is_the_dsls_module(module):
             self.add(f"{value.__module__} {value.__qualname__}")
         elif values.known_to_a_library(value) is not None:
             if kind is object:

@@ -16,8 +16,9 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import MISSING
 from typing import Any
 
-from ...upstream.ownership import IMMUTABLE_TYPE, is_native
-from ..sources import PROGRESS, original_code
+from ...upstream import ownership
+from ...upstream.patches import ABSENT
+from ..jit_functions import PROGRESS, original_code
 from . import NotFingerprintable
 
 Contents = Callable[[Any], Any]
@@ -35,15 +36,8 @@ _BOOKKEEPING = frozenset(
 )
 
 
-class Absent:
-    """Stands for a name that has no value."""
-
-
 class DeadValue:
     """Stands where a trace that was skipped would have left a value of the traced program."""
-
-
-ABSENT: Any = Absent
 
 
 def _nothing(_: Any) -> tuple[()]:
@@ -99,7 +93,7 @@ def _value_of(variable: contextvars.ContextVar[Any]) -> tuple[Any, ...]:
 
 def readers_of(kind: type) -> list[Contents]:
     """One for each native base."""
-    natives = [base for base in kind.__mro__[:-1] if is_native(base) and base.__name__ != "Generic"]
+    natives = [base for base in kind.__mro__[:-1] if ownership.is_native(base) and base.__name__ != "Generic"]
     if not all(base in NATIVE for base in natives):
         raise NotFingerprintable(f"it can reach a {kind.__module__}.{kind.__qualname__}, which cannot be described")
     return [NATIVE[base] for base in natives]
@@ -135,7 +129,7 @@ def outline_of(value: Any) -> tuple[Any, ...]:
     if issubclass(kind, type):
         return value.__name__, value.__mro__, _pairs(annotations_of(value))
     is_a_module = issubclass(kind, types.ModuleType)  # Whose class the recorder changes.
-    return () if is_a_module or kind.__flags__ & IMMUTABLE_TYPE else (kind,)
+    return () if is_a_module or kind.__flags__ & ownership.IMMUTABLE_TYPE else (kind,)
 
 
 def set_attribute(owner: Any, name: str, value: Any) -> None:
@@ -199,7 +193,7 @@ def is_dead(value: Any, known: Container[int]) -> bool:
     kind = type(value)
     if kind in (tuple, list):
         return bool(value) and all(id(each) not in known and is_dead(each, known) for each in value)
-    is_the_dsls = str(kind.__module__).startswith("cutlass.") and not issubclass(kind, type)
+    is_the_dsls = ownership.is_the_dsls_class(kind) and not issubclass(kind, type)
     if not (is_the_dsls or kind in (DeadValue, types.FunctionType, types.MethodType, functools.partial)):
         return is_of_a_trace(kind)
     parts, seen = [value], set()
@@ -218,7 +212,7 @@ def is_an_mlir_type(kind: type) -> bool:
 
 
 def _is_mlirs(kind: type) -> bool:
-    return "._mlir" in str(kind.__module__) and is_native(kind)
+    return "._mlir" in str(kind.__module__) and ownership.is_native(kind)
 
 
 def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
@@ -235,7 +229,7 @@ def known_to_a_library(value: Any) -> tuple[Any, ...] | None:
         return (repr(value),)
     if kind.__module__ == "sys" and isinstance(value, tuple):
         return (repr(value),)
-    if package == "cutlass" and is_an_mlir_type(kind):
+    if ownership.is_the_dsls_class(kind) and is_an_mlir_type(kind):
         return (str(value),)
     if package == "numpy":
         numpy = sys.modules["numpy"]

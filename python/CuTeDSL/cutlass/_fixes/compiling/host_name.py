@@ -8,7 +8,7 @@ and device functions; profilers and linkers know those names, so they stay.
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
-from cutlass_dsl_fixed.upstream.example_values import without_example_values
+from cutlass_dsl_fixed.signature.example_values import without_example_values
 from cutlass_dsl_fixed.upstream.ownership import is_the_dsls_class
 
 UPSTREAM_REPORT = 2763
