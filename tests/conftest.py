@@ -26,6 +26,17 @@ SHORT = (
     "tests/overlay/test_plan.py",
     "tests/overlay/test_unknown_releases.py::test_taken_for_unknown",
     "tests/language/test_programs.py::test_programs_mean",
+    *(
+        f"tests/cache/test_direct.py::test_a_way_into_a_trace[{case}]"
+        for case in (
+            "follows_a_global_in_a_table",
+            "follows_a_closure_and_defaults",
+            "follows_a_variable_of_the_environment",
+            "follows_a_patched_function_of_the_DSL",
+            "follows_the_attributes_that_a_trace_sets",
+            "traces_a_file",
+        )
+    ),
     "tests/fixes/test_each_has_tests.py",
     "tests/cache/test_cache.py::test_a_hit_runs_and_kept_files_are_kept",
     "tests/aot/test_build.py::test_the_log_says_each_thing_once",

@@ -53,7 +53,7 @@ def test_active_names_what_is_on():
 
 @pytest.mark.parametrize("typed", ["argv,signals", ' "Signals, ARGV,"\r', "argv signals", "argv;signals:argv"])
 def test_spellings_of_disable(typed, monkeypatch):
-    monkeypatch.setenv(plan.DISABLE, typed)
+    monkeypatch.setenv(plan.DISABLE.name, typed)
     made = plan.Plan(INSTALLATION, is_hooked=True)
     assert (NEEDED - on_in(made), made.warnings) == ({"argv", "signals"}, [])
 

@@ -31,11 +31,3 @@ def is_in_use() -> bool:
         return CACHE.get() != OFF and bool(Folders().readable)
     except SettingError:
         return False
-
-
-def problems(*, check: bool) -> list[str]:
-    """What `doctor` counts as faults. A cache that nobody asked for has none."""
-    from .status import status
-
-    found = status(check=check)
-    return [] if found.is_default else found.problems

@@ -3,8 +3,9 @@
 import enum
 import os
 
+from ..settings import CACHE_LOG
 from ..util.locks import ForkSafeLock
-from . import log_file
+from ..util.messages import warn_once
 
 
 class Outcome(enum.Enum):
@@ -25,7 +26,13 @@ def count(outcome: Outcome, function: str, seconds: float, reason: str) -> None:
     with _lock.current:
         times, total = _totals.get(outcome, (0, 0.0))
         _totals[outcome] = times + 1, total + seconds
-    log_file.append(f"{outcome.value} {function} {seconds * 1000:.1f}ms {reason}")
+    if path := CACHE_LOG.get():
+        line = " ".join(f"{outcome.value} {function} {seconds * 1000:.1f}ms {reason}".split())
+        try:
+            with open(path, "ab", buffering=0) as file:  # One write, so the lines of many processes stay whole.
+                file.write(f"{line}\n".encode(errors="backslashreplace"))
+        except OSError as error:
+            warn_once(f"cannot write the cache's log {path} ({error.strerror}). Set {CACHE_LOG} to another file.")
 
 
 def by_outcome() -> dict[str, dict[str, float]]:

@@ -8,7 +8,7 @@ from importlib.machinery import PathFinder
 
 from _cutlass_dsl_fixed_startup import is_installed
 
-from .. import __version__, cache
+from .. import __version__
 from ..cache.status import Status, status
 from ..gpus.gpu_records import UnknownGpuError, read_named_files
 from ..overlay.catalogue import fixes
@@ -173,7 +173,7 @@ def _examine_recorded_gpus(report: Report) -> None:
 
 
 def _examine_cache(report: Report, check: bool) -> None:
-    report.problems += map(Problem, cache.problems(check=check))
-    if report.fixes["compile-cache"] == State.ON.value:
-        report.cache = status(check=check)
+    found = status(check=check)
+    report.problems += map(Problem, () if found.is_default else found.problems)  # Nobody asked for a default cache.
+    report.cache = found if report.fixes["compile-cache"] == State.ON.value else None
     report.fixes |= {fix.name: State.OFF.value for fix in fixes() if not fix.is_in_use()}

@@ -51,13 +51,15 @@ def is_within_a_trace() -> bool:
     return sys.modules["cutlass._mlir.ir"].Context.current is not None
 
 
-class Described(NamedTuple):
+class DescribedCall(NamedTuple):
     fingerprint: Fingerprint
     parts: dict[str, str]  # A digest for each input, under its name in the user's words.
     with_places: bool  # Whether files and lines get into the result.
 
 
-def described(tracing: Tracing, fingerprint: Fingerprint, keywords: dict[str, Any], *, is_a_call: bool) -> Described:
+def described(
+    tracing: Tracing, fingerprint: Fingerprint, keywords: dict[str, Any], *, is_a_call: bool
+) -> DescribedCall:
     """fingerprint: a new one."""
     pipeline = in_one_spelling(tracing.dsl._get_pipeline(keywords.get("pipeline")))
     with_places, changes = checks_launches() or keeps_places(pipeline), installed.patches()
@@ -77,7 +79,7 @@ def described(tracing: Tracing, fingerprint: Fingerprint, keywords: dict[str, An
     for kind, adapter in _others_adapters():
         part(f"the adapter for {kind}")
         fingerprint.describe(adapter)
-    return Described(fingerprint, fingerprint.parts(), with_places)
+    return DescribedCall(fingerprint, fingerprint.parts(), with_places)
 
 
 def describe_the_function_and_its_arguments(tracing: Tracing, fingerprint: Fingerprint) -> None:

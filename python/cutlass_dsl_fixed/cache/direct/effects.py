@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ...upstream.patches import ABSENT
 from . import NotFingerprintable, steps, values
 from .fingerprint import Fingerprint
 from .stored_values import DEAD, Packer, Unpacker
-from .values import ABSENT
 
 # The number of an object in the fingerprint, the name of an attribute, and the packed value.
 Effect = list[Any]

@@ -29,7 +29,7 @@ class Lookup:
         # Not the compilation itself, which holds this object: a cycle would keep its compiled function alive.
         self._keywords, self._findings, self._reads = compilation.keywords, compilation.findings, compilation.reads
         self._is_a_call = compilation.compiler is None
-        self.call: call_inputs.Described | None = None  # None if the call cannot be fingerprinted.
+        self.call: call_inputs.DescribedCall | None = None  # None if the call cannot be fingerprinted.
         self.is_refused = False  # For something that the function has or does.
         self.is_finished = False
         self._digest = ""  # Of the call.

@@ -12,12 +12,12 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ...upstream import ownership
+from ...upstream.patches import ABSENT
 from ...upstream.source_code import code_in
 from ...util.file_digests import file_digest
 from .. import jit_functions
 from . import NotFingerprintable, code_objects, installed, memos, values
 from .fingerprint import Fingerprint
-from .values import ABSENT
 
 Step = tuple[Any, ...]
 

@@ -14,6 +14,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 from ...upstream import ownership
+from ...upstream.patches import ABSENT
 from ...upstream.source_code import code_in
 from .. import jit_functions
 from . import NotFingerprintable, values
@@ -26,7 +27,7 @@ _AS_THEY_ARE = (type(None), bool, int, str)
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, collections.OrderedDict)}
 _METHODS: dict[str, type] = {kind.__name__: kind for kind in (staticmethod, classmethod)}
-_CONSTANTS = {"...": ..., "absent": values.ABSENT}
+_CONSTANTS = {"...": ..., "absent": ABSENT}
 # What Python and the DSL's decorator put in the class of a struct.
 _OF_EVERY_STRUCT = frozenset(
     """__module__ __doc__ __setattr__ __repr__ __get_mlir_types__ __extract_mlir_values__

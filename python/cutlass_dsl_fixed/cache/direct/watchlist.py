@@ -6,10 +6,9 @@ from itertools import repeat
 from types import FunctionType
 from typing import Any
 
-from ...upstream.patches import dictionary_behind
+from ...upstream.patches import ABSENT, dictionary_behind
 from ...upstream.snapshot import deep_copy
 from . import steps, values
-from .values import ABSENT
 
 
 class _Members:

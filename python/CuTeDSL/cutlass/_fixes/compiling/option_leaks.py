@@ -5,14 +5,13 @@ The DSL stores the options before the block that cleans up, and changes those of
 this fix, a compile works on its own copy, which is taken away again if it fails.
 """
 
-import contextlib
 import copy
 from collections.abc import Iterator
 
 from cutlass_dsl_fixed.overlay import step
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation
-from cutlass_dsl_fixed.upstream.compile_lock import module_of_the_dsls_own_lock
+from cutlass_dsl_fixed.upstream.compile_lock import lock_of_this_release
 
 
 @step(targets.COMPILE)
@@ -22,8 +21,7 @@ def leave_no_options_behind(compilation: Compilation) -> Iterator[None]:
     if not (isinstance(given := compilation.keywords.get("options"), str) and given):  # A text makes new options.
         compiler = compilation.compiler = copy.copy(compilation.compiler)
         compiler._compile_options = copy.deepcopy(compiler._compile_options)
-    locking = module_of_the_dsls_own_lock()
-    with locking.dsl_lock if locking else contextlib.nullcontext():
+    with lock_of_this_release():
         before = {dsl: dsl.compile_options for dsl in DSLSingletonMeta._instances.values()}
         try:
             yield
