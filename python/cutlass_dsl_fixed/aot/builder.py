@@ -10,7 +10,6 @@ from typing import Any
 
 from ..util.typed_text import unquoted
 from .errors import BuildError
-from .hosts import cross_host
 from .parts import Parts, parse_shard
 from .request import RUNTIMES, Request
 from .running.children import Child, forked, run_each, spawned
@@ -20,9 +19,10 @@ from .running.spec import Export
 from .running.stopping import raise_if_stopped, stops_deferred, stops_remembered
 from .writing.depfile import READERS, write_depfile
 from .writing.output import Output
-from .writing.scratch import scratch_folder
+from .writing.scratch import locked, scratch_folder
 
 PathText = str | os.PathLike[str]
+_HOSTS = {"x86_64": "x86_64", "x86-64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 
 
 def build(
@@ -58,7 +58,7 @@ def build(
         raise BuildError(f"the runtime is static, shared or preloaded, not {runtime!r}.")
     if (reader := unquoted(depfile_for or "").lower() or None) not in (*READERS, None):
         raise BuildError(f"a depfile is for make, ninja or cmake, not {depfile_for!r}.")
-    cross = cross_host(host)
+    cross = _cross_host(host)
     if cross and tvm_ffi:
         raise BuildError("the DSL cannot cross-build TVM-FFI objects. Build on that host, or leave out --tvm-ffi.")
     folder = Path(out).expanduser()
@@ -89,13 +89,26 @@ def build(
         if shard:
             return folder / parts.base.name
         raise_if_stopped()
-        with output.locked(), stops_deferred():
+        request.out.mkdir(parents=True, exist_ok=True)
+        with locked(request.out), stops_deferred():
             output.check(scratch, built.files)
             if depfile:  # Before the library, so that a kill cannot leave a new library with an old list of sources.
                 write_depfile(depfile, folder / f"lib{library}.a", built.sources, reader)
             output.replace(scratch, built.files, built.manifest)
             parts.clear()
     return folder
+
+
+def _cross_host(host: str | None) -> str | None:
+    """The CPU to cross-build for, or None if `host` is this machine's."""
+    native = os.uname().machine
+    named = re.search("|".join(_HOSTS), (host or native).lower())
+    machine = _HOSTS[named[0]] if named else host
+    if machine in (native, None):
+        return None
+    if machine != "aarch64":
+        raise BuildError(f"cannot build for the host {host!r}. Use {' or '.join(dict.fromkeys([native, 'aarch64']))}.")
+    return machine
 
 
 def _absolute(path: PathText) -> Path:

@@ -12,7 +12,7 @@ from .cache import cache
 from .gpu import gpu
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[build, cache, gpu], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 @click.pass_context
 def commands(context: click.Context) -> None:
@@ -42,8 +42,3 @@ def doctor(as_json: bool, check: bool) -> None:
     report = examine(check=check)
     click.echo(json.dumps(report.for_json(), indent=2) if as_json else screen(report))
     sys.exit(1 if report.problems else 0)
-
-
-commands.add_command(build)
-commands.add_command(cache)
-commands.add_command(gpu)

@@ -40,9 +40,15 @@ class Target(NamedTuple):
         return f"{self.module}:{self.name}"
 
 
-def _note(kind: Kind, function: Any, target: str, releases: tuple[str, ...], is_script: bool = False) -> None:
-    module, _, name = target.partition(":")
-    vars(function).setdefault("targets", []).append(Target(kind, module, name, releases, function, is_script))
+def _noting(
+    kind: Kind, targets: Collection[str], releases: tuple[str, ...], is_script: bool = False
+) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for module, _, name in (target.partition(":") for target in targets):
+            vars(function).setdefault("targets", []).append(Target(kind, module, name, releases, function, is_script))
+        return function
+
+    return decorate
 
 
 def _releases(since: str | None, until: str | None, but: Collection[str] = ()) -> tuple[str, ...]:
@@ -57,22 +63,12 @@ def wraps(
 
     script: users run the module with `python -m`.
     """
-
-    def decorate(function: Function) -> Function:
-        _note(Kind.WRAPPER, function, target, _releases(since, until, but), script)
-        return function
-
-    return decorate
+    return _noting(Kind.WRAPPER, [target], _releases(since, until, but), script)
 
 
 def wraps_briefly(target: str) -> Callable[[Function], Function]:
     """As `wraps`, but only within `wrapping.applied`. For a function that a launch passes through too."""
-
-    def decorate(function: Function) -> Function:
-        _note(Kind.BRIEF_WRAPPER, function, target, RELEASES)
-        return function
-
-    return decorate
+    return _noting(Kind.BRIEF_WRAPPER, [target], RELEASES)
 
 
 def joins(target: str, *, always: bool = False, after: str | None = None) -> Callable[[Function], Function]:
@@ -112,22 +108,9 @@ class Step:
 
 def step(*targets: str, since: str | None = None, until: str | None = None) -> Callable[[Callable[..., Any]], Step]:
     """The function is called by the wrapper that `joins` each target. A generator runs round what follows it there."""
-
-    def decorate(function: Callable[..., Any]) -> Step:
-        made = Step(function)
-        for target in targets:
-            _note(Kind.STEP, made, target, _releases(since, until))
-        return made
-
-    return decorate
+    return lambda function: _noting(Kind.STEP, targets, _releases(since, until))(Step(function))
 
 
 def on_import(*modules: str, since: str | None = None, until: str | None = None) -> Callable[[Function], Function]:
     """The generator gets the module. That runs at the `yield`, and has its wrappers when the generator goes on."""
-
-    def decorate(function: Function) -> Function:
-        for module in modules:
-            _note(Kind.ON_IMPORT, function, module, _releases(since, until))
-        return function
-
-    return decorate
+    return _noting(Kind.ON_IMPORT, modules, _releases(since, until))

@@ -83,10 +83,8 @@ class _Overlay:
         with contextlib.ExitStack() as round_it:
             for target in self.targets.get(module.__name__, ()):
                 if target.kind is Kind.ON_IMPORT:
-                    manager, guard = (
-                        contextlib.contextmanager(target.function)(module),
-                        wrapping.guard_of(target.function),
-                    )
+                    manager = contextlib.contextmanager(target.function)(module)
+                    guard = wrapping.guard_of(target.function)
                     round_it.enter_context(guard.around(manager, must_finish=False) if guard else manager)
             yield
             for target in self.targets.get(module.__name__, ()):  # A fix may have gone off meanwhile.

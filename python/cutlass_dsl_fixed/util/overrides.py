@@ -1,9 +1,22 @@
-"""Change what one call finds under a name, leaving the module or object as it is for other threads."""
+"""Change what code finds under a name. All but `replaced` leave the module or object as it is for other threads."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
+
+
+@contextlib.contextmanager
+def replaced(owner: Any, name: str, replacement: Any) -> Iterator[None]:
+    """If other code replaces it meanwhile, that replacement stays."""
+    original = getattr(owner, name)
+    setattr(owner, name, replacement)
+    try:
+        yield
+    finally:
+        if getattr(owner, name) is replacement:
+            setattr(owner, name, original)
 
 
 def with_globals(function: Any, **names: Any) -> Callable[..., Any]:

@@ -19,16 +19,13 @@ class RecordedFile(NamedTuple):
         return status.st_size == self.size and status.st_mtime_ns <= self.recorded_ns
 
 
-def recorded_files(installation: Installation, wheel: str, version: str | None = None) -> dict[str, RecordedFile]:
-    """By absolute path. Empty where there is no RECORD to read, as in a source build.
-
-    wheel, version: as `Installation.wheels` gives them. The default version is the DSL's release.
-    """
+def recorded_files(installation: Installation, wheel: str) -> dict[str, RecordedFile]:
+    """Of a wheel of the DSL's release, by absolute path. Empty where there is no RECORD, as in a source build."""
     if not installation.root:
         return {}
     site = os.path.dirname(installation.root)
     try:
-        record = f"{dist_info(site, wheel, version or installation.release)}/RECORD"
+        record = f"{dist_info(site, wheel, installation.release)}/RECORD"
         with open(record, encoding="utf-8", newline="") as file:
             return read_record(file, site, os.fstat(file.fileno()).st_mtime_ns)
     except OSError:

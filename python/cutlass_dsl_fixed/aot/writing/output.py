@@ -6,13 +6,11 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ...util.whole_files import move_in
 from ..errors import BuildError
-from .scratch import locked
 
 MANIFEST_FORMAT = 1
 MARK = "Written by cutlass-dsl-fixed build."
@@ -35,12 +33,6 @@ class Output:
             if os.path.lexists(place) and not place.is_dir():
                 raise BuildError(f"{place} is a file, so {folder} cannot be the output folder. Name another.")
         _files_in(self._manifest)
-
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with locked(self._folder):
-            yield
 
     def _recorded(self) -> dict[str, str]:
         """The digests of the last build's files. The notice has those of NVIDIA's, in case the manifest has gone."""

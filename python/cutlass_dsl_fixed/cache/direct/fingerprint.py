@@ -118,10 +118,7 @@ class Fingerprint:
             (self._describers.get(kind) or self._describer_of(kind))(self, value, as_a_type)
 
     def describe_members(self, members: dict[str, Any], as_a_type: bool = False) -> None:
-        if members:
-            self._describe_each(members.values(), as_a_type, "\0".join(["{", *members]))
-        else:
-            self.add("{")
+        self._describe_each(members.values(), as_a_type, "\0".join(["{", *members]))
 
     def _describe_each(self, items: Collection[Any], as_a_type: bool, heading: str = "") -> None:
         """Most of a look-up is spent here, so it repeats `describe` and saves a call."""
@@ -206,8 +203,7 @@ class Fingerprint:
             self.add(f"function {function.__module__} {function.__qualname__} {function.__name__} {flags} in {place}")
         elif self._describe_a_function_that_is_not_followed(function, origin):
             return
-        attributes = values.attributes_of(function) if function.__dict__ else {}  # Most have none.
-        self.readings.append((values.attributes_of, function, attributes, self.within))
+        attributes = self.read(values.attributes_of, function)
         if not attributes:
             return
         if origin is ownership.USER and "__wrapped__" in attributes:

@@ -37,7 +37,7 @@ class Listeners:
             if (steps.ATTRIBUTE, number, name) in recorder.taken or not self._counts():
                 return
             # The DSL and Python use the libraries for themselves.
-            if (origin is ownership.LIBRARY or name in _OF_EVERY_MODULE) and not _is_the_users(frame):
+            if (origin is ownership.LIBRARY or name in _OF_EVERY_MODULE) and not runs_the_users_code(frame):
                 return
             if module is warnings and name not in frame.f_code.co_names:  # The native `warn` asks for the filters.
                 return
@@ -80,7 +80,7 @@ class Listeners:
     @contextlib.contextmanager
     def _around_an_import(self, frame: FrameType, name: str, names: tuple[str, ...], level: int) -> Iterator[None]:
         """What a module does as it loads is no part of the trace: a look-up imports it too."""
-        recorder, is_an_input = self._recorder, self._counts() and _is_the_users(frame)
+        recorder, is_an_input = self._recorder, self._counts() and runs_the_users_code(frame)
         with self._monitor.paused():
             failure = None
             try:
@@ -107,5 +107,5 @@ class Listeners:
             recorder.steps.append(step)
 
 
-def _is_the_users(frame: FrameType) -> bool:
+def runs_the_users_code(frame: FrameType) -> bool:
     return ownership.of_code(frame.f_code, frame.f_globals) is ownership.USER

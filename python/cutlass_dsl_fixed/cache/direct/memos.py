@@ -44,8 +44,9 @@ def _text(value: Any) -> str | None:
     return repr(value) if is_a_constant and ownership.of_module(owner.__module__) is not ownership.USER else None
 
 
-def agrees(function: Any, needed: Entries, computed: Entries) -> bool:
-    """needed: what the recorded trace may have found there. computed: what it put there."""
+def agrees(use: tuple[Any, Entries, Entries]) -> bool:
+    """use: the function, what the recorded trace may have found in its cache, and what it put there."""
+    function, needed, computed = use
     now = plain_entries(contents_of(function))
     if now is None:
         return False

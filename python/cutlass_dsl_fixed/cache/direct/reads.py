@@ -9,6 +9,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ...upstream import ownership
+from ...util.overrides import replaced
 from .values import kind_of_module
 
 _getframe = sys._getframe  # `sys` may be among the modules that are watched.
@@ -82,17 +83,6 @@ def of_the_environment(listener: Listener) -> contextlib.AbstractContextManager[
     return _with_class(os.environ, type(base.__name__, (base,), methods))
 
 
-@contextlib.contextmanager
-def _replaced(owner: Any, name: str, replacement: Any) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, replacement)
-    try:
-        yield
-    finally:
-        if getattr(owner, name) is replacement:
-            setattr(owner, name, original)
-
-
 def of_imports(
     scopes: Container[int], around: Callable[..., contextlib.AbstractContextManager[None]]
 ) -> contextlib.AbstractContextManager[None]:
@@ -106,7 +96,7 @@ def of_imports(
         with around(_getframe(1), name, tuple(fromlist or ()), level):
             return original(name, globals, locals, fromlist, level)
 
-    return _replaced(builtins, "__import__", __import__)
+    return replaced(builtins, "__import__", __import__)
 
 
 def of_loading(
@@ -120,4 +110,4 @@ def of_loading(
         with around():
             return original(*args)
 
-    return _replaced(machinery, "_find_and_load", _find_and_load)
+    return replaced(machinery, "_find_and_load", _find_and_load)

@@ -14,7 +14,7 @@ from ..failures import report
 from . import NotFingerprintable, code_objects, installed, libraries, memos, reads, steps, trace_output, values
 from .code_monitor import CodeMonitor
 from .fingerprint import Fingerprint
-from .listeners import Listeners
+from .listeners import Listeners, runs_the_users_code
 from .steps import Step
 
 # What the DSL's run-time tensors can tell beyond their types, and whether that is their address.
@@ -97,19 +97,16 @@ class Recorder:
                 raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
             for function, counts, contents in self._memos:
                 self._note_the_use_of_a_memo(function, counts, contents)
+            reads_code = "__code__" in self._words
             if self.fingerprint.reads_declarations or self._words & libraries.READ_A_DECLARATION:
-                self.take(steps.DECLARATIONS, "__code__" in self._words)
+                self.take(steps.DECLARATIONS, reads_code)
             if self.fingerprint.examples and (self._asked_of_examples or "_pointer" in self._words):
                 self.take(steps.EXAMPLES, True in self._asked_of_examples or "_pointer" in self._words)
             for package in sorted(self._words & installed.optional_packages()):
                 self.take(steps.PATCHES, package)
             if "envar" in self._words:
                 self.take(steps.ARCH)
-            if (
-                self._with_places
-                or trace_output.quotes_a_place(self.events, self.fingerprint.ran)
-                or "__code__" in self._words
-            ):
+            if self._with_places or reads_code or trace_output.quotes_a_place(self.events, self.fingerprint.ran):
                 self.take(steps.PLACES)
         if self.refusal:
             raise NotFingerprintable(self.refusal)
@@ -214,12 +211,7 @@ class Recorder:
         self._note_the_names_in(running, scope)
 
     def _look_further_for(self, code: CodeType, frame: FrameType) -> None:
-        caller = frame.f_back
-        if (
-            code.co_name == "<module>"
-            and caller
-            and ownership.of_code(caller.f_code, caller.f_globals) != ownership.USER
-        ):
+        if code.co_name == "<module>" and frame.f_back and not runs_the_users_code(frame.f_back):
             # The DSL or a library evaluates text that the key holds: an annotation, or a dataclass's fields.
             self._account(code)
             homes = frame.f_globals.get("__name__"), dict(frame.f_locals).get("__name__")
@@ -317,8 +309,6 @@ def reason_for(error: Exception, fingerprint: Fingerprint | None) -> str:
     if not isinstance(error, NotFingerprintable):
         report(error)
         reason = f"it could not be described: {error!r}"
-    return (
-        f"{reason} (in {steps.label(fingerprint, fingerprint.within)})"
-        if fingerprint and fingerprint.within
-        else reason
-    )
+    if fingerprint and fingerprint.within:
+        reason += f" (in {steps.label(fingerprint, fingerprint.within)})"
+    return reason

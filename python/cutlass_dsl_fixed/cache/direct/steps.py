@@ -16,6 +16,7 @@ from ...upstream.patches import ABSENT
 from ...upstream.source_code import code_in
 from ...util.file_digests import file_digest
 from .. import jit_functions
+from ..loaded import dsl_objects
 from . import NotFingerprintable, code_objects, installed, memos, values
 from .fingerprint import Fingerprint
 
@@ -32,7 +33,7 @@ _import = builtins.__import__
 def take(fingerprint: Fingerprint, step: Step) -> str:
     """Describes the input as it is now, and returns the digest of that."""
     fingerprint.within = step
-    _DESCRIBERS[step[0]](fingerprint, *step[1:])
+    describe(fingerprint, step)
     return fingerprint.cut()
 
 
@@ -171,11 +172,7 @@ def _describe_a_memo(fingerprint: Fingerprint, number: int) -> None:
 
 
 def _describe_entries(fingerprint: Fingerprint, number: int, needed: memos.Entries, computed: memos.Entries) -> None:
-    fingerprint.add(repr(fingerprint.read(_agrees, (fingerprint.objects[number], needed, computed))))
-
-
-def _agrees(place: tuple[Any, ...]) -> bool:
-    return memos.agrees(*place)
+    _describe_by(memos.agrees, fingerprint, fingerprint.objects[number], needed, computed)
 
 
 def _describe_examples(fingerprint: Fingerprint, with_addresses: bool) -> None:
@@ -194,8 +191,6 @@ def _describe_places(fingerprint: Fingerprint) -> None:
 
 
 def _describe_the_default_arch(fingerprint: Fingerprint) -> None:
-    from ..loaded import dsl_objects
-
     fingerprint.add(str(dsl_objects()[0].envar.arch))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...util import messages
-from ...util.overrides import AttributeOverride
+from ...util.overrides import AttributeOverride, replaced
 from .. import jit_functions
 from .code_monitor import CodeMonitor
 
@@ -91,8 +91,7 @@ def recorded_in(events: list[Event], monitor: CodeMonitor) -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def _printing(events: list[Event], monitor: CodeMonitor, name: str) -> Iterator[None]:
+def _printing(events: list[Event], monitor: CodeMonitor, name: str) -> contextlib.AbstractContextManager[None]:
     stream = getattr(sys, name)
 
     def write(text: str) -> Any:
@@ -109,12 +108,7 @@ def _printing(events: list[Event], monitor: CodeMonitor, name: str) -> Iterator[
             if stream is not None:
                 stream.flush()
 
-    setattr(sys, name, copier := AttributeOverride(stream, write=write, writelines=writelines, flush=flush))
-    try:
-        yield
-    finally:
-        if getattr(sys, name) is copier:
-            setattr(sys, name, stream)
+    return replaced(sys, name, AttributeOverride(stream, write=write, writelines=writelines, flush=flush))
 
 
 def _filters() -> Any:
@@ -156,14 +150,12 @@ def _warning(events: list[Event], monitor: CodeMonitor) -> Iterator[None]:
     filters = _filters()
     filters.insert(0, let_through)
     warnings._filters_mutated()  # type: ignore[attr-defined]  # Or one that was given before would not come again.
-    warnings.showwarning = on_warning  # type: ignore[assignment]
     messages.listeners.append(on_our_warning)
     try:
-        yield
+        with replaced(warnings, "showwarning", on_warning):
+            yield
     finally:
         messages.listeners.remove(on_our_warning)
-        if vars(warnings)["showwarning"] is on_warning:
-            warnings.showwarning = show
         for each in (filters, _filters()):
             each[:] = [entry for entry in each if entry is not let_through]
 

@@ -40,10 +40,6 @@ class DeadValue:
     """Stands where a trace that was skipped would have left a value of the traced program."""
 
 
-def _nothing(_: Any) -> tuple[()]:
-    return ()
-
-
 def _pairs(mapping: Any) -> tuple[Any, ...]:
     return *mapping.keys(), *mapping.values()
 
@@ -81,7 +77,7 @@ NATIVE: dict[type, Contents] = {
     type(vars(collections.namedtuple("Pair", "first"))["first"]): lambda getter: getter.__reduce__()[1][0],
     **dict.fromkeys([operator.itemgetter, operator.attrgetter], lambda getter: getter.__reduce__()[1]),
     _thread.LockType: lambda lock: lock.locked(),
-    **dict.fromkeys([object, types.SimpleNamespace, MEMOISED, _thread.RLock], _nothing),
+    **dict.fromkeys([object, types.SimpleNamespace, MEMOISED, _thread.RLock], lambda _: ()),
 }
 
 

@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ...util.overrides import AttributeOverride
+from ...util.overrides import AttributeOverride, replaced
 from ..store.directory import PREPROCESSED
 from ..store.entries import Entries
 from .preprocessor_key import key_of
@@ -118,13 +118,11 @@ def around_the_preprocessor(dsl: Any, entries: Entries) -> Iterator[None]:
         warned.append(True)
         show(*args, **kwargs)
 
-    warnings.showwarning = note_and_show
     try:
-        yield
+        with replaced(warnings, "showwarning", note_and_show):
+            yield
     finally:
         _current.reset(token)
-        if warnings.showwarning is note_and_show:
-            warnings.showwarning = show
     if preprocessing and not warned:
         with entries.may_fail():
             preprocessing.store()

@@ -27,9 +27,9 @@ def modules() -> list[str]:
 @functools.cache
 def _releases_so_far() -> frozenset[str]:
     """Those in the table that are not newer than the imported one."""
-    now = numbers_of(known_as(Installation.imported().release) or RELEASES[0]) or ()
+    now = numbers_of(known_as(Installation.imported().release) or RELEASES[0])
     releases = {release for names in _table().values() for removals in names.values() for release in removals}
-    return frozenset(release for release in releases if (numbers_of(release) or ()) <= now)
+    return frozenset(release for release in releases if numbers_of(release) <= now)
 
 
 def names_gone_from(place: str) -> set[str]:
@@ -38,6 +38,6 @@ def names_gone_from(place: str) -> set[str]:
 
 def explanation(place: str, name: str) -> str:
     removals = _table()[place][name]
-    release = max(_releases_so_far().intersection(removals), key=lambda release: numbers_of(release) or ())
+    release = max(_releases_so_far().intersection(removals), key=numbers_of)
     advice = f"Use {removals[release]} instead" if removals[release] else "We know of no replacement"
     return f"CuTe DSL {release} removed it. {advice}. If a library uses it, upgrade that library."
