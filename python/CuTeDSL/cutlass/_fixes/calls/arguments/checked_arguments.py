@@ -8,6 +8,7 @@ carries the description too.
 import base64
 import contextlib
 import ctypes
+import functools
 import inspect
 import json
 import weakref
@@ -78,7 +79,12 @@ def _check_by(compiled: Any, parameters: list[Described], uses: Uses) -> None:
     execution_args = compiled.execution_args
     if [each.name for each in parameters] == [*execution_args.signature.parameters]:
         execution_args.description = parameters, uses
-        pack_by_description(execution_args, parameters, uses, guard=check_each_call.guard)
+        _add_the_checks(parameters, uses, execution_args)
+
+
+def _add_the_checks(parameters: list[Described], uses: Uses, execution_args: Any) -> None:
+    execution_args.add_checks = functools.partial(_add_the_checks, parameters, uses)  # An unpickled copy calls it.
+    pack_by_description(execution_args, parameters, uses, guard=check_each_call.guard)
 
 
 @step(targets.DUMP)

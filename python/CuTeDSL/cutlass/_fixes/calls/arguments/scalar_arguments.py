@@ -3,6 +3,7 @@
 The DSL passes a scalar by the type that it has in the call. This converts it to the compiled one, or refuses it.
 """
 
+import functools
 import inspect
 from typing import Any
 
@@ -44,7 +45,12 @@ def settle_the_conversions(self: Any, args: tuple[Any, ...], kwargs: dict[str, A
         return
     has_scalars = any(isinstance(leaf, Scalar) for each in described for leaf in leaves_of(each))
     if has_scalars and len(described) == len(parameters):
-        pack_by_description(self, described, guard=guard_of(settle_the_conversions))
+        _add_the_conversions(described, self)
+
+
+def _add_the_conversions(described: list[Described], execution_args: Any) -> None:
+    execution_args.add_checks = functools.partial(_add_the_conversions, described)  # An unpickled copy calls it.
+    pack_by_description(execution_args, described, guard=guard_of(settle_the_conversions))
 
 
 @wraps("cutlass.base_dsl.dsl:BaseDSL._prepare_compilation")
