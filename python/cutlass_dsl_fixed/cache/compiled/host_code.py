@@ -45,6 +45,7 @@ class HostCode:
         self._entries = entries
         self.lazy: LazyModule | None = None  # It stands for the module that the DSL hands in, which is then empty.
         self.was_missing = False
+        self.found: bytes | None = None  # The stored code that serves this compile.
         self._engines_to_store: list[tuple[str, Any]] = []
 
     def engine(self, compiler: Any, module: Any, opt_level: int, libraries: Any, build: Make, *, is_new: bool) -> Any:
@@ -60,7 +61,8 @@ class HostCode:
                 from cutlass._mlir._mlir_libs._cutlass_ir._execution_engine import BinaryExecutionEngine
 
                 with contextlib.suppress(RuntimeError):  # The engine's way to refuse an object.
-                    return StoredEngine(BinaryExecutionEngine(code, list(libraries), True), self._later(build, module))
+                    loaded, self.found = BinaryExecutionEngine(code, list(libraries), True), code
+                    return StoredEngine(loaded, self._later(build, module))
         engine = self._later(build, module)()
         if key:
             self.was_missing = True
@@ -71,6 +73,7 @@ class HostCode:
         """In place of the one that `export` would make."""
         key, code = self._look_up(module, options)
         if code and code.startswith(b"\x7fELF"):
+            self.found = code
             return code
         made: bytes = self._later(export, module)()
         if key:

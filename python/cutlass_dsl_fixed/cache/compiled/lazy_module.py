@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...ir import host_ir
 from ...util.locks import ForkSafeLock
 from .modules import fill
 
@@ -13,6 +14,12 @@ _parsing = ForkSafeLock()
 
 def can_wait(bytecode: bytes) -> bool:
     return _READ_AT_ONCE not in bytecode
+
+
+def bytecode_of(compiled: Any) -> bytes:
+    """Of a compiled function's module, which stays unparsed if it is."""
+    own = vars(compiled)
+    return host_ir.bytecode(own[_ATTRIBUTE]) if _ATTRIBUTE in own else bytes(own[_PENDING].bytecode)
 
 
 class LazyModule:
@@ -40,6 +47,11 @@ class LazyModule:
         if not (isinstance(compiled, JitCompiledFunction) and vars(compiled).get(_ATTRIBUTE) is empty):
             fill(empty, type(empty).parse(self.bytecode))
             return
+        self.replace_the_module_of(compiled)
+
+    def replace_the_module_of(self, compiled: Any) -> None:
+        from cutlass.base_dsl.jit_executor import JitCompiledFunction
+
         if _ATTRIBUTE not in vars(JitCompiledFunction):
             setattr(JitCompiledFunction, _ATTRIBUTE, _ParsedOnFirstRead())
         vars(compiled)[_PENDING] = self
