@@ -25,7 +25,7 @@ from .control_flow import bool_operands, helper_changes, short_circuit
 from .exporting import half_casts
 from .numbers import boolean_sums
 from .numbers.unsigned import unsigned_operators
-from .process import fork, removed_names, threads
+from .process import fork, pickling, removed_names, threads
 from .source import decorator_names, edited_source, postponed_annotations, unindented_lines
 from .tensors import wide_extents
 
@@ -232,6 +232,7 @@ def compile_the_module(
         compile_cache.open_the_cache_for_a_call(compilation, stage),
         skip_trace.store_the_record_of_a_call(compilation, stage),
         compile_cache.compile_through_the_cache(compilation.cache, stage),
+        pickling.note_what_a_copy_needs(compilation, stage),
     ):
         stage.compiled = original(
             self, module, module_hash, function_name, pipeline, sig, stage.no_cache, *others, **options
