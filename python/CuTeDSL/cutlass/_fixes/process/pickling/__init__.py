@@ -37,6 +37,11 @@ def _reduce(compiled: Any, protocol: int) -> Any:
 
 @step(targets.COMPILE_MODULE)
 def note_what_a_copy_needs(compilation: Compilation, stage: ModuleCompile) -> Iterator[None]:
+    origin = Origin(
+        arch=str(stage.dsl.compile_options.gpu_arch or stage.dsl.envar.arch),
+        extra_libraries=tuple(stage.options.get("extra_link_libs", ())),
+        wants_an_engine=not compilation.keywords.get("no_jit_engine"),
+    )
     made: list[bytes] = []
     token = objects_made.set(made)
     try:
@@ -44,11 +49,7 @@ def note_what_a_copy_needs(compilation: Compilation, stage: ModuleCompile) -> It
     finally:
         objects_made.reset(token)
     if own := getattr(stage.compiled, "__dict__", None):
-        own[ORIGIN] = Origin(
-            arch=str(stage.dsl.compile_options.gpu_arch or stage.dsl.envar.arch),
-            extra_libraries=tuple(stage.options.get("extra_link_libs", ())),
-            wants_an_engine=not compilation.keywords.get("no_jit_engine"),
-        )
+        own[ORIGIN] = origin
         own[HOST_CODE] = made[-1] if made else compilation.cache and compilation.cache.host_code.found
 
 

@@ -45,18 +45,21 @@ def rebuild(parts: Parts) -> Any:
     elif code is not None:
         engine = engine_for(code, module, libraries)
         entry = engine.lookup(name)
-    copy = parts.kind(stand_in, engine, entry, parts.signature, name, None, False, None, **options)
+    # With no example arguments, the constructor would only spend time guessing at the parameters.
+    no_parameters = parts.signature.replace(parameters=[])
+    copy = parts.kind(stand_in, engine, entry, no_parameters, name, None, False, None, **options)
     module.replace_the_module_of(copy)
     vars(copy).update(parts.attributes, **{HOST_CODE: code})
-    _restore_the_checks(copy.execution_args, parts.argument_attributes)
+    copy.execution_args = _with_the_parameters(copy.execution_args, parts)
     if origin.arch and copy.has_gpu_module and code is not None:
         name_an_absent_arch(copy, origin.arch)
     return copy
 
 
-def _restore_the_checks(arguments: Any, attributes: dict[str, Any]) -> None:
-    for name in ("generate_execution_args", "add_checks"):  # The constructor guessed them from the signature alone.
-        vars(arguments).pop(name, None)
-    vars(arguments).update(attributes)
-    if add_checks := attributes.get("add_checks"):
+def _with_the_parameters(empty: Any, parts: Parts) -> Any:
+    arguments = type(empty)(parts.signature, empty.function_name)
+    arguments.signature = arguments.signature.replace(return_annotation=empty.signature.return_annotation)
+    vars(arguments).update(parts.argument_attributes)
+    if add_checks := parts.argument_attributes.get("add_checks"):
         add_checks(arguments)
+    return arguments
