@@ -4,6 +4,7 @@ import os
 import pickle
 import textwrap
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -55,12 +56,12 @@ def exported(compiled, options):
     return Path("f.o").read_bytes(), Path("f.h").read_text()
 
 
-def a_copy():
+def scenario():
     return [result(options, twice(compile_linear(options)), 10) for options in BOTH]
 
 
 def test_a_compiled_function_pickles(fault):
-    fault(a_copy, cured=[125, 125], error="TypeError: cannot pickle")
+    fault(scenario, cured=[125, 125], error="TypeError: cannot pickle")
 
 
 def copies_behave_alike():
@@ -156,6 +157,16 @@ def test_the_copy_module_does_as_on_stock():
     assert run(the_copy_module) == run(the_copy_module, **STOCK)
 
 
+class Offsets(NamedTuple):
+    first: Int32
+    second: Int32
+
+
+@cute.jit
+def shifted(out: cute.Tensor, x: Int32, offsets: Offsets = Offsets(15, 100)):  # noqa: B008
+    out[0] = x + offsets.first + offsets.second
+
+
 def other_installs():
     from cutlass._fixes.process.pickling import loading
 
@@ -173,7 +184,8 @@ def other_installs():
             twin = pickle.loads(data)
         assert twin._lazy_module._parsed, "the host code was not made again"
         assert result(options, twin, 10) == result(options, twice(twin), 10) == 125
-    Path("kernel.pickle").write_bytes(data)
+    compiled = cute.compile(shifted, tensor(TVM_FFI), 1, Offsets(Int32(0), Int32(0)), options=TVM_FFI)
+    Path("kernel.pickle").write_bytes(pickle.dumps(compiled))
 
 
 def test_other_installs_and_a_process_without_the_source():
@@ -283,7 +295,7 @@ import os, kernels
 from cuda.bindings.driver import CUstream
 from cutlass.cute.runtime import from_dlpack
 
-blind = functools.partial(os.putenv, "CUDA_VISIBLE_DEVICES", "")
+blind = functools.partial(os.environ.update, CUDA_VISIBLE_DEVICES="")
 unstated = ("", "--enable-tvm-ffi")
 with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), blind) as pool:
     compiled = list(pool.map(kernels.compile_scale, BOTH + unstated))

@@ -9,10 +9,11 @@ from typing import Any
 from cutlass_dsl_fixed import pickles
 from cutlass_dsl_fixed.cache.compiled.host_code import host_cpu
 from cutlass_dsl_fixed.cache.compiled.lazy_module import bytecode_of
+from cutlass_dsl_fixed.signature.arguments import is_named_tuple
 
 from .engines import host_code_of
-from .loading import Parts, loaded_or, rebuild
-from .origin import HOST_CODE, ORIGIN, Origin
+from .loading import FunctionParts, loaded_or, rebuild
+from .origin import HOST_CODE, ORIGIN, WRAPPER_OPTIONS, Origin
 
 # What belongs to one process, and is made anew for the copy. Every other attribute travels, a program's own too.
 _LIVE = {"ir_module", "_lazy_module", "engine", "capi_func", "execution_args", "jit_module", "num_devices", HOST_CODE}
@@ -30,16 +31,24 @@ def reduce(compiled: Any) -> tuple[Any, ...]:
         raise pickle.PicklingError(f"cannot pickle the compiled function {name}: {error}") from error
 
 
-def _parts_of(compiled: Any) -> Parts:
+def _parts_of(compiled: Any) -> FunctionParts:
     own, arguments = vars(compiled), compiled.execution_args
     if compiled.load_from_binary:
         raise pickle.PicklingError("it came from load_module. Send the file, or disable the cache that loaded it.")
     if own.get("_pyir_spec") is not None:
         raise pickle.PicklingError("it was traced by PyIR, whose checks hold objects of this process.")
-    return Parts(
+    signature = _portable_signature(arguments)
+    attributes = {name: value for name, value in own.items() if name not in _LIVE}
+    if spec := own.get(WRAPPER_OPTIONS, {}).get("kwargs_wrapper_spec"):
+        spec = spec._replace(
+            arg_defaults=tuple(map(_portable_default, spec.arg_defaults)),
+            kwonly_defaults={name: _portable_default(each) for name, each in spec.kwonly_defaults.items()},
+        )
+        attributes[WRAPPER_OPTIONS] = own[WRAPPER_OPTIONS] | {"kwargs_wrapper_spec": spec}
+    return FunctionParts(
         kind=type(compiled),
-        signature=_portable_signature(arguments),
-        attributes={name: value for name, value in own.items() if name not in _LIVE},
+        signature=signature,
+        attributes=attributes,
         argument_attributes={name: value for name, value in vars(arguments).items() if name not in _LIVE_IN_ARGUMENTS},
         bytecode=bytecode_of(compiled),
         host_code=host_code_of(compiled, own.get(ORIGIN, Origin())),
@@ -71,11 +80,16 @@ def _portable_signature(arguments: Any) -> inspect.Signature:
                 _dumps(default)
         except Exception as error:
             raise pickle.PicklingError(f"the default of `{parameter.name}` does not pickle: {error}") from error
-        return parameter.replace(annotation=optional(annotation, parameter.empty))
+        return parameter.replace(annotation=optional(annotation, parameter.empty), default=_portable_default(default))
 
     whole = arguments.original_signature
     returned = optional(whole.return_annotation, whole.empty)
     return whole.replace(parameters=[*map(portable, whole.parameters.values())], return_annotation=returned)
+
+
+def _portable_default(value: Any) -> Any:
+    """A plain tuple passes the same values as a named one, whose class may be in the kernel's source."""
+    return _Call(loaded_or, _dumps(value), tuple(map(_portable_default, value))) if is_named_tuple(value) else value
 
 
 class _Call:

@@ -12,7 +12,7 @@ from .first_call import name_an_absent_arch
 from .origin import HOST_CODE, ORIGIN, WRAPPER_OPTIONS, Origin, ReadyObject
 
 
-class Parts(NamedTuple):
+class FunctionParts(NamedTuple):
     kind: type
     signature: inspect.Signature
     attributes: dict[str, Any]
@@ -29,7 +29,7 @@ def loaded_or(pickled: bytes, substitute: Any) -> Any:
         return substitute
 
 
-def rebuild(parts: Parts) -> Any:
+def rebuild(parts: FunctionParts) -> Any:
     origin, module = parts.attributes.get(ORIGIN, Origin()), LazyModule(parts.bytecode)
     code = b"" if parts.host_code and parts.cpu != host_cpu() else parts.host_code
     name, libraries = parts.attributes["function_name"], libraries_for(origin)
@@ -56,7 +56,7 @@ def rebuild(parts: Parts) -> Any:
     return copy
 
 
-def _with_the_parameters(empty: Any, parts: Parts) -> Any:
+def _with_the_parameters(empty: Any, parts: FunctionParts) -> Any:
     arguments = type(empty)(parts.signature, empty.function_name)
     arguments.signature = arguments.signature.replace(return_annotation=empty.signature.return_annotation)
     vars(arguments).update(parts.argument_attributes)
