@@ -141,6 +141,9 @@ def test_the_manifest_gives_parameters_and_variants_and_an_older_one_still_opens
     assert [each["kind"] for each in function["parameters"]] == ["scalar", "tensor", "scalar"]
     x = {"name": "x", "kind": "tensor", "dtype": "Float32", "shape": [None], "stride": [1]}
     assert function["parameters"][1] == x
+    (kernel,) = function["resources"]["sm_80"]
+    assert ("scale" in kernel.pop("name"), 0 < kernel.pop("registers") < 32) == (True, True)
+    assert kernel == {"local_bytes": 0, "shared_bytes": 0, "dynamic_shared_bytes": 0}
 
     path.write_text(json.dumps(manifest))  # As the first release wrote it.
     build("--runtime", "preloaded", archs="80")

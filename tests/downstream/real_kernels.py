@@ -5,14 +5,17 @@
 With an arch alone, it prints the settings that the libraries need. With names too, its last line is JSON that gives,
 for each name, one record for each `cute.compile`: the function, the digest of its GPU binary and the seconds taken.
 A name is a function of this module, or `module:function`. Each takes the compute capability, such as 90.
+If CUBINS names a folder, each record also has what `resources` says of its kernels, whose cubins go there.
 """
 
 import hashlib
 import importlib
 import json
+import os
 import runpy
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -165,6 +168,14 @@ def gpu_binary_of(compiled):
     return hashlib.sha256(b"".join(binaries)).hexdigest()
 
 
+def kernels_of(compiled, folder):
+    from cutlass_dsl_fixed import resources
+
+    for kernel in resources(compiled):
+        (cubin := Path(folder, f"{hashlib.sha256(kernel.cubin).hexdigest()}.cubin")).write_bytes(kernel.cubin)
+        yield vars(kernel) | {"cubin": str(cubin)}
+
+
 class RecordingCompile:
     """Stands where `cute.compile` does, as a library's own wrapper would."""
 
@@ -181,6 +192,8 @@ class RecordingCompile:
         seconds = time.perf_counter() - start
         name = getattr(function, "__name__", type(function).__name__)
         self._records.append({"function": name, "binary": gpu_binary_of(compiled), "seconds": seconds})
+        if folder := os.environ.get("CUBINS"):
+            self._records[-1]["kernels"] = list(kernels_of(compiled, folder))
         return compiled
 
 

@@ -1,6 +1,7 @@
 """What flash-attention, quack, FlashInfer, cuDNN frontend and PyTorch get from stock, they get from us."""
 
 import pytest
+from cuobjdump import resource_usage
 from real_kernels import KERNELS
 from running import binaries, compile_kernels
 
@@ -10,11 +11,16 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize("arch", KERNELS)
-def test_each_kernel_keeps_its_gpu_binary(arch):
-    ours, stock = (compile_kernels(arch, KERNELS[arch], **variables) for variables in ({}, STOCK))
+def test_each_kernel_keeps_its_gpu_binary_whose_resources_are_as_cuobjdump_says(arch, tmp_path):
+    ours, stock = (compile_kernels(arch, KERNELS[arch], **variables) for variables in ({"CUBINS": tmp_path}, STOCK))
     assert binaries(ours) == binaries(stock)
     assert all(binaries(ours).values())
     assert "CuTe DSL:" not in ours.stderr
+    for record in (record for records in ours.value.values() for record in records):
+        kernels = record["kernels"]
+        found = {each["name"]: [each["registers"], each["local_bytes"], each["shared_bytes"]] for each in kernels}
+        assert found == resource_usage(kernels[0]["cubin"])
+        assert None not in [each["dynamic_shared_bytes"] for each in kernels]
 
 
 @pytest.mark.parametrize("beside_pytorch", [True, False])

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...cabi.c_names import scrubbed
 from ...ir import host_ir
+from ...ir.kernel_resources import resources_of
 from ..archs import Arch
 from ..errors import BuildError
 from .call import Argument, Call
@@ -45,11 +46,12 @@ class Job:
 
 @dataclass
 class Image:
-    """What the dispatcher needs to know of an object."""
+    """What the dispatcher and the manifest need to know of an object."""
 
     entry: str
     loader_prefix: str | None  # None where the function launches no kernel.
     arguments: list[Argument]
+    resources: list[dict[str, Any]] | None  # Of each kernel, for the manifest. None if the binary cannot be read.
 
 
 def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextManager[None]) -> Image | None:
@@ -73,6 +75,7 @@ def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextMana
     with compiled.ir_module.context, ir.Location.unknown():
         arguments = call.tvm_ffi_arguments(compiled) if job.tvm_ffi else call.c_arguments(compiled)
 
+    resources = _resources(compiled)
     path, functions = folder / f"{job.symbol}.o", host_ir.functions(compiled.ir_module)
     if job.tvm_ffi:
         # The object would load itself on every device and fail on any of another arch. The dispatcher loads it.
@@ -84,7 +87,15 @@ def compile_image(job: Job, folder: Path, round_the_compile: AbstractContextMana
         _require_all_described(arguments, functions[compiled.function_name])
         path.write_bytes(compiled.dump_to_object(job.symbol))
         entry, prefix = f"_mlir_{job.symbol}__mlir_ciface_{scrubbed(compiled.function_name)}", job.symbol
-    return Image(entry, prefix if "cuda_init" in functions else None, arguments)
+    return Image(entry, prefix if "cuda_init" in functions else None, arguments, resources)
+
+
+def _resources(compiled: Any) -> list[dict[str, Any]] | None:
+    try:
+        kernels = resources_of(compiled)
+    except ValueError:  # The library works without these numbers.
+        return None
+    return [{name: value for name, value in vars(each).items() if name != "cubin"} for each in kernels]
 
 
 def _require_all_described(arguments: list[Argument], function: Any) -> None:

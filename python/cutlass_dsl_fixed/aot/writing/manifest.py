@@ -18,6 +18,7 @@ def described(built: FunctionImages) -> dict[str, Any]:
         "export": kernel.export.name,
         "variant": _as_json(kernel.keywords),
         "parameters": [{"name": each.parameter.name, **_type_of(each.parameter.kind)} for each in arguments],
+        "resources": {str(job.arch): image.resources for job, image in reversed(built)},
     }
 
 
