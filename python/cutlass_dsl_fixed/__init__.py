@@ -2,8 +2,12 @@
 
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .ir.kernel_resources import KernelResources
+
 __version__ = "0.4.0"
-__all__ = ["__version__", "active", "install"]
+__all__ = ["__version__", "active", "install", "resources"]
 
 
 def install() -> None:
@@ -35,3 +39,10 @@ def active() -> frozenset[str]:
 
     plan = current_plan()
     return frozenset(fix.name for fix in (plan.in_effect() if plan else ()) if fix.is_in_use())
+
+
+def resources(compiled: object) -> "list[KernelResources]":
+    """The registers and memory of each kernel in a result of `cute.compile`, in the order of their launches."""
+    from .ir.kernel_resources import resources_of
+
+    return resources_of(compiled)

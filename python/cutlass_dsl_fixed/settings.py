@@ -85,6 +85,11 @@ CUDA = Variable(
     "`12` or `13`: which of NVIDIA's two builds to use, whatever the driver. Set it before `import cutlass`.",
 )
 GPU = Variable("CUTLASS_DSL_FIXED_GPU", paths_in, "GPU files that describe the GPUs to compile for, separated by `:`.")
+LOG = Variable(
+    "CUTLASS_DSL_FIXED_LOG",
+    lambda text: text.lower() not in (*_NO, ""),
+    "`1` prints each compile to stderr, and each line of the program that a fix changes or guards.",
+)
 CACHE = Variable(
     "CUTLASS_DSL_FIXED_CACHE",
     _one_of(
@@ -113,6 +118,9 @@ CACHE_ON_MISS = Variable(
     ),
     "`warn` or `error`: what happens when a function is not in the cache and the compiler would run.",
 )
+
+# A convention that many programs share.
+NO_COLOR = Variable("NO_COLOR", bool, "Any value takes the colour codes out of the DSL's errors and warnings.")
 
 # NVIDIA's own.
 ARCH = Variable("CUTE_DSL_ARCH", str, "The arch to compile for, such as `sm_90a`. It is read at each compile.")

@@ -13,6 +13,7 @@ from cutlass_dsl_fixed.overlay.tripping import note_a_change
 from cutlass_dsl_fixed.upstream import compilation as compilations
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.compilation import Compilation
+from cutlass_dsl_fixed.upstream.fix_log import changes_logged
 from cutlass_dsl_fixed.upstream.regions import HelperCall, Region
 from cutlass_dsl_fixed.upstream.stages import JitCall, ModuleCompile, PassRun, PreprocessorRun, Rewrite, Tracing
 from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
@@ -130,7 +131,11 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
     with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
-        with old_tvm_ffi.name_the_package_to_upgrade(), removed_names.explain_the_removed_names_of_classes():
+        with (
+            changes_logged(compilation),
+            old_tvm_ffi.name_the_package_to_upgrade(),
+            removed_names.explain_the_removed_names_of_classes(),
+        ):
             compilation.result = original(self, funcBody, *args, **kwargs)
     checked_arguments.check_each_call(compilation)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
