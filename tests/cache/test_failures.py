@@ -20,7 +20,7 @@ STEPS = [
     "preprocessor.preprocessed.Preprocessing.store",
     "compiled.host_code.host_cpu",
     "compiled.host_code.code_of",
-    "log_file.append",
+    "outcomes.count",
     "jit_functions.remember",
     "direct.call_inputs.obstacle",
     "direct.lookup.Lookup",

@@ -38,7 +38,7 @@ def test_after_its_warm_up_a_program_may_forbid_compiles():
         "known for options opt-level=3, not opt-level=1 (",
         "known for other arguments (a: Float32, x: memref<f32",
         "NVIDIA's switches",
-        "keep files",
+        "made without --keep-ptx",
         "no entry for this function",
     ]
     calls = ["scale(a: Float32, x: memref<f"] * 5 + ["host_only(n: Int32)"]

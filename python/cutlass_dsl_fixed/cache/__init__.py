@@ -16,7 +16,7 @@ class CacheVerifyError(RuntimeError):
 
 
 def stats() -> dict[str, dict[str, float]]:
-    """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1}, "miss": ...}."""
+    """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1, "saved_seconds": 38.0}}."""
     from .outcomes import by_outcome
 
     return by_outcome()

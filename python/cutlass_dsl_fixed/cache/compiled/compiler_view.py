@@ -13,6 +13,7 @@ from ...util.overrides import AttributeOverride
 from ..outcomes import Outcome
 from . import lazy_module, on_miss
 from .finished_module import FinishedModule
+from .kept_files import KeptFiles
 from .modules import fill, is_tvm_ffi_hook, restore
 from .pass_results import load_or_compile
 from .query import Query, StoredModule
@@ -55,8 +56,13 @@ def _go_on_from(stored: StoredModule, query: Query, passes: PassRun) -> None:
 
 def _with_cached_passes(query: Query, compiler: Any, module: Any) -> Any:
     def parse(pipeline: str) -> AttributeOverride:
-        real = compiler.passmanager.PassManager.parse(pipeline)
-        return AttributeOverride(real, run=lambda top: load_or_compile(query, module, pipeline, lambda: real.run(top)))
+        kept = query.kept_files = KeptFiles(pipeline)
+        real = compiler.passmanager.PassManager.parse(kept.pipeline_to_run)
+
+        def run(top: Any) -> None:
+            load_or_compile(query, module, kept.pipeline_for_the_key, lambda: kept.collect(lambda: real.run(top)))
+
+        return AttributeOverride(real, run=run)
 
     def add_the_entry_point(module: Any) -> None:
         if query.finished and query.key and query.outcome is Outcome.HIT and not query.finished.is_verified:

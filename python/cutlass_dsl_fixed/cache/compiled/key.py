@@ -26,6 +26,9 @@ _COMPILER_VARIABLE = re.compile(
 )
 # Options that make the passes write files or reports, which a hit would leave out.
 _SIDE_EFFECT = re.compile(r"dump|print|output|keep|verbose|diagnostic|(?<![\w-])-v\b")
+# The DSL never prints the report of ptxas. The option stays in the key, since a cubin lists its options.
+_PTXAS_OPTIONS = re.compile(r"ptx-options='[^']*'")
+_VERBOSE = re.compile(r"(?<![\w-])(--verbose|-v)(?![\w-])")
 _ARCH = re.compile(r"cubin-chip=(\w+)")
 _QUOTED_ARCH = re.compile(r"cubin-chip='\w+'")
 _WORD = re.compile(r"""(?:[^\s'"]+|'[^']*'|"[^"]*"|\S)+""")
@@ -53,7 +56,8 @@ def traced_key(module: Any, pipeline: str, *, checks_launches: bool = False) -> 
         compiler = compiler_digest()
     except OSError as error:
         raise NoKeyError(f"cannot read {error.filename!r}") from None
-    if _SIDE_EFFECT.search(functools.reduce(lambda text, path: text.replace(path, ""), named, options)):
+    without_paths = functools.reduce(lambda text, path: text.replace(path, ""), named, options)
+    if _SIDE_EFFECT.search(_PTXAS_OPTIONS.sub(lambda found: _VERBOSE.sub("", found[0]), without_paths)):
         raise NoKeyError("the options keep files or ask for reports")
     program = _bytecode(module, with_places=checks_launches or keeps_places(options))
     spelling = in_one_spelling(options)

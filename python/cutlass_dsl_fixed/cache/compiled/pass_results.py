@@ -1,5 +1,6 @@
 """A stored module in place of a run of the compiler's passes."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -26,9 +27,12 @@ def load_or_compile(query: Query, module: Any, pipeline: str, run_the_passes: Ca
         description, reason = _explain_the_miss(query, key)
         on_miss.object_to(query, reason)
         messages: list[Any] = []
+        trace_seconds, started = time.thread_time() - query.started_on_the_cpu, time.perf_counter()
         # The handler returns None, so each message goes on to the DSL's own.
         with module.context.attach_diagnostic_handler(lambda each: messages.append(each.severity)):
             run_the_passes()
+        if description:
+            description["seconds"] = {"trace": trace_seconds, "passes": time.perf_counter() - started}
         _store(query, key, module, description, has_warned=bool(messages))
 
 
@@ -43,6 +47,8 @@ def _key_for(query: Query, module: Any, pipeline: str) -> TracedKey | None:
 
 def _load(query: Query, key: TracedKey, module: Any) -> bool:
     if (compiled := parsed(query.entries.get(key.digest), module.context)) is None:
+        return False
+    if not query.kept_files.restore(query.entries, key, compiled):
         return False
     if key.has_signed_remainders:
         with query.entries.may_fail():
@@ -60,7 +66,7 @@ def _load_after_other_ranks(query: Query, key: TracedKey, module: Any) -> bool:
 def _explain_the_miss(query: Query, key: TracedKey) -> tuple[Description | None, str | None]:
     with query.entries.may_fail():
         description = {**descriptions.of_the_call(query), "parts": key.parts}
-        query.note(reason := descriptions.why_it_missed(query.entries, description))
+        query.note(reason := query.kept_files.why_missing or descriptions.why_it_missed(query.entries, description))
         return description, reason
     return None, None
 
@@ -68,6 +74,7 @@ def _explain_the_miss(query: Query, key: TracedKey) -> tuple[Description | None,
 def _store(query: Query, key: TracedKey, module: Any, description: Description | None, *, has_warned: bool) -> None:
     with query.entries.may_fail():
         bytecode = host_ir.bytecode(module)
+        query.kept_files.store(query.entries, key)
         if has_warned and query.entries.folders:
             query.note("the compiler gave a message that a hit could not repeat")
             query.entries.folders.copy_to_the_mirror(key.digest, MODULE, bytecode)

@@ -15,6 +15,7 @@ from ..failures import tolerated
 from ..opening import open_entries
 from ..outcomes import Outcome
 from .host_code import HostCode
+from .kept_files import KeptFiles
 from .key import TracedKey
 from .modules import is_bytecode
 from .on_miss import Refusal
@@ -48,11 +49,13 @@ class Query:
         self.finished: FinishedModule | None = None
         self.entry_point_differs = False  # Under `verify`, from the one that was stored.
         self.host_code = HostCode(self.entries)
+        self.kept_files = KeptFiles()
         self.claim = contextlib.ExitStack()  # On a missing key. It lasts until the host code is stored too.
         self.outcome = Outcome.BYPASS
         self.reasons = [why_not] if why_not else []  # Why it was not faster.
         self.counts = compilation.compiler is not None  # A call that the DSL's own caches serve is no compile.
         self._started = compilation.started
+        self.started_on_the_cpu = time.thread_time()  # That clock leaves out the wait for other threads' compiles.
 
     def find_module(self, digest: str) -> bytes | None:
         return found if is_bytecode(found := self.entries.get(digest)) else None
@@ -90,7 +93,8 @@ class Query:
             if self.counts:
                 with tolerated():
                     seconds = time.perf_counter() - self._started
-                    outcomes.count(self.outcome, self.function_name, seconds, self.explanation())
+                    description = self.entries.descriptions.get(self.key.digest, {}) if self.key else {}
+                    outcomes.count(self.outcome, self.function_name, seconds, self.explanation(), description)
 
 
 def key_of(compiled: Any) -> TracedKey | None:

@@ -14,7 +14,8 @@ from .fingerprint import Fingerprint
 
 # Settings with which the trace itself prints, keeps files or looks at its callers.
 _SHOW_THE_TRACE = ("keep_ir", "keep_ir_clean", "print_ir", "print_after_preprocessor", "loc_tracebacks", "enable_pyir")
-_OPTIONS_THAT_TRACE = ("DeviceTarget", "EnablePYIR", "FrontendNext")
+# The last two keep files, which only a hit of the default level writes.
+_OPTIONS_THAT_TRACE = ("DeviceTarget", "EnablePYIR", "FrontendNext", "KeepPTX", "KeepCUBIN")
 # These say where things are on this machine, and not what is made. The target counts in place of the arch.
 _LOCAL = {"dump_dir", "cache_dir", "shared_libs", "arch", "jit_cache_max_elems", "DumpDir", "GPUArch"}
 _LOCAL |= {"log_level", "log_to_console", "log_to_file", "jit_time_profiling", "warnings_ignore"}

@@ -12,6 +12,7 @@ class Entries:
         """With None, as when the cache is off, nothing is found and nothing is stored."""
         self.folders = folders
         self.failures: list[str] = []
+        self.descriptions: dict[str, Description] = {}  # By key, of the entries that `get` has found.
 
     def may_fail(self) -> contextlib.AbstractContextManager[None]:
         return tolerated(self.failures)
@@ -19,6 +20,7 @@ class Entries:
     def get(self, key: str, kind: str = MODULE) -> bytes | None:
         with self.may_fail():
             if entry := self.folders.get(key, kind) if self.folders else None:
+                self.descriptions[key] = entry.description
                 return entry.payload
         return None
 
