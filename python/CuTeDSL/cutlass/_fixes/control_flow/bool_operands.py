@@ -13,13 +13,16 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import on_import, step
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR, member_of_the_preprocessor
 
 CHANGES_RESULTS = True
 
 
 class _LeftOperand(threading.local):
-    def decides(self, value: Any, deciding_value: bool) -> bool:
+    def decides(self, value: Any, deciding_value: bool, may_have_effects: bool) -> bool:
+        if may_have_effects and hasattr(type(value), "ir_value"):
+            log_change("bool-operands", "runs the left side of `and` or `or` once")
         self.held = value
         return value is deciding_value
 
@@ -39,9 +42,12 @@ def evaluate_each_operand_once(node: ast.BoolOp, rewritten: Any) -> None:
         function = ast.Attribute(member_of_the_preprocessor("left_operand"), method, ast.Load())
         return ast.copy_location(ast.Call(function, list(args), []), node)
 
+    # For the log. The calls that the preprocessor has added go through names such as `__base_dsl__`.
+    calls = (each for operand in node.values[:-1] for each in ast.walk(operand) if isinstance(each, ast.Call))
+    may_have_effects = ast.Constant(any("_dsl_" not in ast.unparse(each.func) for each in calls))
     link = rewritten
     for _ in node.values[1:]:
         left = link.body
-        link.test = call("decides", left, ast.Constant(isinstance(node.op, ast.Or)))
+        link.test = call("decides", left, ast.Constant(isinstance(node.op, ast.Or)), may_have_effects)
         link.body, link.orelse.args[0] = call("take"), call("take")
         link = left

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 
@@ -17,6 +18,7 @@ def stop_at_the_first_difference(lhs: Any, rhs: Any, op: str, *, original: Origi
 
     if not _are_run_time_sequences(lhs, rhs):
         return original(lhs, rhs, op)
+    log_change("tuple-order", "compares tuples by their first difference")
     holds = Boolean(_decide(lhs, rhs, op, original))
     is_bare_in_the_dsl = op.endswith("=") or len(lhs) != len(rhs)
     return holds.ir_value().with_signedness(None) if is_bare_in_the_dsl else holds

@@ -6,6 +6,7 @@
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 
@@ -19,6 +20,7 @@ def negate_the_truth_value(lhs: Any, *, original: Original, **where: Any) -> Any
     is_bare = isinstance(lhs, ir.Value) and isinstance(lhs.type, ir.IntegerType | ir.FloatType)
     if not is_bare or lhs.type.width == 1:
         return original(lhs, **where)
+    log_change("bare-values", "makes `not` test the whole number")
     number = as_numeric(lhs)
     is_zero = original(number, **where)
     if number.dtype.is_float:

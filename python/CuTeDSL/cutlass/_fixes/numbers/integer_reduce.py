@@ -6,6 +6,7 @@ The DSL asks for the float kinds of MAX and MIN whatever the type, and MLIR refu
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 from cutlass_dsl_fixed.util.overrides import AttributeOverride, with_globals
 
 
@@ -18,6 +19,7 @@ def compare_integers_as_integers(self: Any, op: Any, *args: Any, original: Origi
     dtype, kinds = self.dtype, vector.CombiningKind
     if not dtype.is_integer or op not in (ReductionOp.MAX, ReductionOp.MIN):
         return original(self, op, *args, **kwargs)
+    log_change("integer-reduce", "reduces integers with an integer maximum or minimum")
     is_signed = dtype.signed and dtype.width > 1
     most, least = (kinds.MAXSI, kinds.MINSI) if is_signed else (kinds.MAXUI, kinds.MINUI)
     amended = AttributeOverride(vector, CombiningKind=AttributeOverride(kinds, MAXIMUMF=most, MINIMUMF=least))

@@ -9,6 +9,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.upstream.dsl_errors import user_error
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 
@@ -18,6 +19,7 @@ def use_every_argument(op: Any, *args: Any, original: Original, **where: Any) ->
     """The DSL's `min` and `max` return after the first two vectors. Their type and shape stay the result's."""
     best = original(op, *args, **where)
     if len(args) > 2 and hasattr(best, "apply_op"):
+        log_change("vector-operators", "uses the arguments of `min` or `max` after the second")
         for each in args[2:]:
             best = _better_of(op, best, op(each, **where), where)
     return best
@@ -47,9 +49,11 @@ def convert_as_each_element_would(self: Any, dtype: Any, *args: Any, original: O
     from cutlass.base_dsl.typing import BFloat16, Boolean, Float32, Int8, TFloat32, Uint8
 
     if dtype is BFloat16 and self.dtype is Uint8:  # Up to 4.6.3 the DSL takes the way that was made for Int8.
+        log_change("vector-operators", "converts Uint8 to BFloat16 as unsigned")
         self = original(self, Float32, *args, **options)
     if dtype is not Boolean or self.dtype is Boolean:
         return original(self, dtype, *args, **options)
+    log_change("vector-operators", "converts to Boolean by comparing with zero")
     # Some types are only for storage, and cannot be compared.
     if self.dtype.is_integer and self.dtype.width < 8:
         self = original(self, Int8, *args, **options)

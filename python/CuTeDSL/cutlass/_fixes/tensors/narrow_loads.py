@@ -7,6 +7,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.upstream.dsl_errors import user_error
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 UPSTREAM_REPORT = 3266
 
@@ -58,6 +59,7 @@ def _converted(value: Any, wanted: Any, options: dict[str, Any]) -> Any:
 
     if value.type == wanted:
         return value
+    log_change("narrow-loads", "loads or stores a narrow type as integers")
     where = {name: options.get(name) for name in ("loc", "ip")}
     (count, element), (wanted_count, wanted_element) = map(_count_and_element, (value.type, wanted))
     if wanted_count and not count:

@@ -14,6 +14,7 @@ from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, on_import, step, wraps
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.fix_log import remember_the_line
 from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR, member_of_the_preprocessor
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def _noted(kind: Note, operands: tuple[Any, ...], result: Any) -> Any:
         if len(operands) == 2 and operands[1] is value and _is_a_run_time_scalar(left):
             from cutlass._mlir import ir
 
-            notes.add_at(ir.InsertionPoint(start), kind, left)
+            remember_the_line(notes.add_at(ir.InsertionPoint(start), kind, left))
             notes.add_at(None, Note.JOINED, joined if _is_a_run_time_scalar(joined) else left)
     return result
 

@@ -19,6 +19,7 @@ from cutlass_dsl_fixed.ir.program import (
     producer_name,
     uses,
 )
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 _DIVISIONS = frozenset(
     f"arith.{name}" for name in ("divsi", "divui", "floordivsi", "ceildivsi", "ceildivui", "remsi", "remui")
@@ -148,6 +149,7 @@ def put_under_their_conditions(program: Program) -> None:
     sides = [(start, [each for each in operations if each in may_be_skipped]) for start, operations in sides]
     for start, operations in sides:
         for operation in operations:
+            log_change("short-circuit", "runs the right side of `and` or `or` only where Python would", start)
             build = Builder.before(operation)
             is_true = _truth(build, program.operand(start, 0))
             runs = is_true if notes.kind_of(start) is Note.RUNS_IF_TRUE else build.negation(is_true)

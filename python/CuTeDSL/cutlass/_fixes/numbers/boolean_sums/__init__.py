@@ -11,6 +11,7 @@ from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, step, wraps, wraps_briefly
 from cutlass_dsl_fixed.overlay.wrapping import applied
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.fix_log import remember_the_line
 from cutlass_dsl_fixed.upstream.frames import caller
 from cutlass_dsl_fixed.upstream.ownership import is_the_dsls
 
@@ -35,7 +36,7 @@ def note_a_sum_of_booleans(self: Any, other: Any, *, original: Original, **where
         # A launch passes through these too, so they are wrapped only while a trace needs it.
         ends = applied(_end_the_sum_in_a_constructor, _end_the_sum_in_a_cast, _end_the_sum_in_a_store)
         trace.at_end.enter_context(ends)
-    notes.add(Note.BOOLEAN_SUM, _value_of(result), test.operands[0])
+    remember_the_line(notes.add(Note.BOOLEAN_SUM, _value_of(result), test.operands[0]))
     return result
 
 

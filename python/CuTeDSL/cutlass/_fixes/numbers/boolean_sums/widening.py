@@ -3,13 +3,15 @@
 from cutlass_dsl_fixed.ir.arithmetic import Builder, comparison, predicate_of
 from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.ir.program import Operation, Program, Value, integer_width, uses
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 
 def widen_by_their_numbers(program: Program) -> None:
     numbers = dict(map(program.operands, program.notes.get(Note.BOOLEAN_SUM, ())))
-    for boolean in numbers:
+    for boolean, note in {program.operand(each, 0): each for each in program.notes.get(Note.BOOLEAN_SUM, ())}.items():
         for user, _ in uses(boolean):
             if (right := _by_the_numbers(program, user, numbers)) is not None:
+                log_change("boolean-sums", "uses a sum or difference of Booleans as a number", note)
                 program.result(user).replace_all_uses_with(right)
     for kind in (Note.BOOLEAN_SUM, Note.TRUTH_VALUE):
         program.remove_notes(kind)

@@ -12,6 +12,7 @@ from typing import Any
 from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, on_import, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 from cutlass_dsl_fixed.upstream.rewriting import PREPROCESSOR, member_of_the_preprocessor
 
 from .signs import add_unsigned, is_unsigned
@@ -40,7 +41,10 @@ def _widened(start: Any, stop: Any, step: Any) -> tuple[Any, Any]:
     from cutlass.base_dsl.typing import Int32, Integer
 
     is_narrow = [isinstance(each, Integer) and each.dtype.width < 32 for each in (start, stop, step)]
-    return (Int32(start), Int32(stop)) if is_narrow == [True, True, False] else (start, stop)
+    if is_narrow != [True, True, False]:
+        return start, stop
+    log_change("loop-bounds", "widens the bounds of a loop to 32 bits")
+    return Int32(start), Int32(stop)
 
 
 @on_import(PREPROCESSOR)

@@ -13,8 +13,10 @@ from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note, Trace
 from cutlass_dsl_fixed.overlay import Original, step, wraps_briefly
 from cutlass_dsl_fixed.overlay.wrapping import applied
+from cutlass_dsl_fixed.settings import LOG
 from cutlass_dsl_fixed.signature.arguments import leaves
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 from cutlass_dsl_fixed.upstream.frames import caller, users_line
 from cutlass_dsl_fixed.upstream.ownership import is_the_dsls
 from cutlass_dsl_fixed.upstream.regions import HelperCall
@@ -32,13 +34,17 @@ CHANGES_RESULTS = True
 def read_unsigned_values_by_true_value(program: "Program", trace: Trace) -> None:
     if not (values := trace.state(UnsignedValues)).are_present:
         return
-    changes = _passes().read_by_true_value(program)
-    widths = {values.lines[made]: width for made, width in reversed(changes) if made in values.lines}
-    for (file, line), width in sorted(widths.items()):
+    changes = [each for each in _passes().read_by_true_value(program) if each.result in values.lines]
+    for each in changes:
+        change = f"reads an unsigned {each.width}-bit value by its true value in {each.operation}"
+        log_change("unsigned-operators", change, values.lines[each.result])
+    if unstated := [(*values.lines[each.result], each.width) for each in changes if not each.is_stated]:
+        file, line, width = min(unstated)
         warn_once(
             f"{file}:{line}: the DSL alone takes an unsigned value here for signed, and it is now read by its true "
-            f"value. Write Uint{width}(x) round that value to say so, or Int{width}(x) to read it as signed.",
-            topic=f"{file}:{line}",
+            f"value. Write Uint{width}(x) round that value to say so, or Int{width}(x) to read it as signed. "
+            f"This warning comes only once: set {LOG}=1 to list every such line.",
+            topic="unsigned values",
         )
 
 
@@ -171,7 +177,7 @@ def _passes() -> Any:
 
 
 def _note_the_line(value: Any) -> None:
-    """For the warning. The IR has locations only where line information is asked for."""
+    """For the warning and the log. The IR has locations only where line information is asked for."""
     from cutlass._mlir import ir
 
     if trace := notes.current():

@@ -1,6 +1,7 @@
 """Making each signed operation read an unsigned operand by its true value."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from cutlass._mlir import ir
 
@@ -46,8 +47,15 @@ def can_a_cast_tell(value: Value, kind: Note) -> bool:
     return bool(name in PASSING_ON or name.startswith(("scf.", *LOADS)))
 
 
-def read_by_true_value(program: Program) -> list[tuple[int, int]]:
-    """Returns, for each change that the program did not ask for, the hash of the result and the operand's width."""
+class Misreading(NamedTuple):
+    result: int  # The hash of the value.
+    operation: str
+    width: int  # Of the operand.
+    is_stated: bool  # The program has said that the operand is unsigned.
+
+
+def read_by_true_value(program: Program) -> list[Misreading]:
+    """Returns what it has changed."""
     ranges = Ranges(program, _reads_as_signed)
     misreadings: dict[Value, tuple[Operation, list[Value]]] = {}
     for value in filter(ranges.can_be_large, ranges):
@@ -59,9 +67,8 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     misreadings = {result: each for result, each in misreadings.items() if bits.can_tell(each[0], result)}
     unstated = ranges.unstated() if misreadings else set()
     changes = [
-        (hash(result), integer_width(operands[0]))
-        for result, (_, operands) in misreadings.items()
-        if not unstated.isdisjoint(operands)
+        Misreading(hash(result), _name_of(operation), integer_width(operands[0]), unstated.isdisjoint(operands))
+        for result, (operation, operands) in misreadings.items()
     ]
     # New operations read the old results, so nothing is replaced until all are built.
     rewriter = _Rewriter(program, ranges)
@@ -70,6 +77,10 @@ def read_by_true_value(program: Program) -> list[tuple[int, int]]:
     for kind in set(program.notes) - {Note.CUT, Note.CUT_AS_UNSIGNED, Note.PRODUCT}:
         program.remove_notes(kind)
     return changes
+
+
+def _name_of(operation: Operation) -> str:
+    return "a conversion to BFloat16" if notes.kind_of(operation) else str(operation.name)
 
 
 def _reads_as_signed(user: Operation, index: int) -> bool:

@@ -11,6 +11,7 @@ from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.notes import Note
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream.fix_log import remember_the_line
 
 if TYPE_CHECKING:
     from cutlass_dsl_fixed.ir.program import Program
@@ -27,12 +28,12 @@ def note_each_cut(t: Any, *, original: Original, **where: Any) -> Any:
     unpacked = original(t, **where)
     if type(unpacked) is not int and (numbers := _run_time_numbers_in(unpacked)) and notes.current():
         for each in filter(_is_a_cut, numbers):
-            notes.add(Note.CUT, each)
+            remember_the_line(notes.add(Note.CUT, each))
         if getattr(getattr(t, "owner", None), "name", "") in ("cute.size", "cute.tuple.product"):
             from .products import can_wrap
 
             if can_wrap(t):
-                notes.add(Note.PRODUCT, t)
+                remember_the_line(notes.add(Note.PRODUCT, t))
     return unpacked
 
 

@@ -131,11 +131,11 @@ class HostChecks:
             self._starts[function] = _Copier(self._program, self._program.start_of(function))
         return self._starts[function]
 
-    def refuse(self, values: list[Value], users: list[Operation], condition: Condition, status: int) -> None:
+    def refuse(self, values: list[Value], users: list[Operation], condition: Condition, status: int) -> bool:
         """Return `status` if `condition`, which reads `values`, holds and one of `users` could run.
 
         The check stands at the start of the host function where its inputs are known there, and else before the user or
-        its launch. Values that only a kernel can compute go unchecked.
+        its launch. Values that only a kernel can compute go unchecked. Returns whether a check was added.
         """
         program = self._program
         by_site: list[tuple[Operation, list[Operation]]] = []
@@ -143,6 +143,7 @@ class HostChecks:
             for site in program.launches_of(enclosing_function(user)) or [user]:
                 group = next((known for each, known in by_site if each == site), None)
                 by_site.append((site, [user])) if group is None else group.append(user)
+        is_checked = False
         is_covered = False  # By a check at the start that depends on no branch.
         for site, group in by_site:
             function = enclosing_function(site)
@@ -162,7 +163,8 @@ class HostChecks:
             integer = ir.IntegerType.get_signless(32)
             code = builder.arith("select", is_refused, builder.constant(status, integer), builder.constant(0, integer))
             builder.operation("cuda.return_if_error", [], code)
-            is_covered = copier is start and not required
+            is_checked, is_covered = True, copier is start and not required
+        return is_checked
 
 
 def _returns_a_status(function: Operation) -> bool:
