@@ -62,6 +62,11 @@ def arch_of(device: int) -> str:
     return f"sm_{attribute('COMPUTE_CAPABILITY_MAJOR', device)}{attribute('COMPUTE_CAPABILITY_MINOR', device)}"
 
 
+def archs() -> list[str]:
+    """Of each device. There are none until the program has initialised CUDA."""
+    return [arch_of(device) for device in range(_driver().cuDeviceGetCount()[1])] if is_initialised() else []
+
+
 def device_for(arch: str | None, preferred: int) -> int | None:
     """One that runs binaries for `arch`."""
     devices = range(_driver().cuDeviceGetCount()[1])
