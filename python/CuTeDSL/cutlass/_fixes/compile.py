@@ -20,7 +20,7 @@ from cutlass_dsl_fixed.util.frame_stack import with_room_for_deep_calls
 from .caching import compile_cache, preprocessor_cache, skip_trace
 from .calls import lost_return
 from .calls.arguments import checked_arguments
-from .compiling import gpu_facts, lazy_cuda, old_tvm_ffi, option_leaks, options
+from .compiling import gpu_facts, lazy_cuda, mixed_gpus, old_tvm_ffi, option_leaks, options
 from .control_flow import bool_operands, helper_changes, short_circuit
 from .exporting import half_casts
 from .numbers import boolean_sums
@@ -133,6 +133,7 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
         with old_tvm_ffi.name_the_package_to_upgrade(), removed_names.explain_the_removed_names_of_classes():
             compilation.result = original(self, funcBody, *args, **kwargs)
     checked_arguments.check_each_call(compilation)
+    mixed_gpus.note_the_stated_arch(compilation)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
     return compilation.result
 
