@@ -1,5 +1,7 @@
 import json
 import os
+import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from c_tools import FLAVOUR, RUNTIME, shared_library
 from cutlass_dsl_fixed.overlay.catalogue import fixes
 from cutlass_dsl_fixed.wheels.installation import Installation
-from harness import RELEASE, STOCK, cli
+from harness import RELEASE, ROOT, STOCK, cli, sh
 from played_gpus import write_record
 
 
@@ -140,3 +142,25 @@ def test_the_check_fails_where_the_cache_cannot_be_written():
     (problem,) = report("--check", CUTLASS_DSL_FIXED_CACHE=1, CUTE_DSL_CACHE_DIR="a file/cache")["problems"]
     assert "a file/cache" in problem
     assert "Set CUTE_DSL_CACHE_DIR" in problem
+
+
+@pytest.mark.once
+def test_a_directory_on_pythonpath():
+    sh(sys.executable, "-m", "venv", "--without-pip", "bare")
+    site = sysconfig.get_path("purelib")
+    path = os.pathsep.join([site, str(ROOT / "python")])
+    result = json.loads(
+        sh("bare/bin/python", "-m", "cutlass_dsl_fixed", "doctor", "--json", check=False, PYTHONPATH=path).stdout
+    )
+    (problem,) = result["problems"]
+    assert problem.startswith(f"the DSL is in {site},")
+    assert "until the program calls cutlass_dsl_fixed.install()" in problem
+    assert (result["release"], result["steps"], result["remedies"]) == (RELEASE, {"import": "ok"}, [])
+    assert "on" not in result["fixes"].values()
+
+
+@pytest.mark.once
+def test_cuda_13_is_offered_to_a_driver_that_runs_it(stand_in):
+    done = cli("doctor", LD_LIBRARY_PATH=stand_in, GPUS="90:132", CUTLASS_DSL_FIXED_CUDA=12)
+    assert "also runs cu13, whose ptxas is newer. To use it, unset CUTLASS_DSL_FIXED_CUDA." in done.stdout
+    assert "No problems found" in done.stdout

@@ -65,6 +65,10 @@ def test_cu12_alone(copy_of_venv, monkeypatch):
     os.unlink(installation.compilers()[13])
     done = fresh(flavours_in_use, python=copy_of_venv.python)
     assert (done.value, done.stderr) == (["12", "12"], "")
+    for driver, is_offered in {None: False, 12080: False, 13000: True}.items():
+        monkeypatch.setattr(flavour_choice, "driver_version", lambda driver=driver: driver)
+        offer = flavour_choice.offer_of_cuda_13(installation, flavour_choice.choose(installation))
+        assert (f"[cu13]=={RELEASE}" in (offer or "")) == is_offered
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CUDA", "13")
     with pytest.raises(InstallationError, match=r"cu13 flavour is not installed\. Run: .*pip install"):
         flavour_choice.choose(installation)

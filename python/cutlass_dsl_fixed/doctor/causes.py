@@ -1,6 +1,7 @@
 """Why a step of `doctor`'s trial failed although the sizes of NVIDIA's files are right, and what to do."""
 
 import json
+import os
 from urllib.parse import unquote
 
 from ..settings import ARCH, ENABLED
@@ -52,6 +53,14 @@ def _cause_in_other_packages(step: str, wheels: Wheels) -> Problem | None:
         command = installer.restore(f"{DSL}=={wheels.release}")
         return Problem(f"The DSL needs {', '.join(unmet)}, which is missing or of another version. Run:", command)
     return None
+
+
+def unlisted_dsl(packages_folder: str) -> Problem:
+    folder = os.path.dirname(os.path.dirname(packages_folder))
+    return Problem(
+        f"the DSL is in {folder}, where no .pth file has run, as in a directory on PYTHONPATH. So the fixes are off, "
+        "and `import cutlass` fails, until the program calls cutlass_dsl_fixed.install(). Call it before that import."
+    )
 
 
 def lost_hook() -> Problem:

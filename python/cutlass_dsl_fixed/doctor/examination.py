@@ -16,13 +16,15 @@ from ..overlay.plan import Plan, State
 from ..settings import ENABLED, LIBS
 from ..wheels import installer
 from ..wheels.damage import Wheels
-from ..wheels.flavour_choice import choose, driver_version
-from ..wheels.installation import Installation, InstallationError, Problem, refuse_a_namesake
+from ..wheels.flavour_choice import choose, driver_version, offer_of_cuda_13
+from ..wheels.installation import Installation, InstallationError, Problem, refuse_a_namesake, unlisted_packages_folder
 from ..wheels.releases import is_known
 from ..wheels.resolver import Resolution
-from .causes import cause_of, lost_hook
+from .causes import cause_of, lost_hook, unlisted_dsl
 from .trial import OK, SKIPPED
 from .trial_process import TrialProcess
+
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # In CUdevice_attribute.
 
 
 class Report:
@@ -40,6 +42,7 @@ class Report:
         self.recorded_gpus: dict[str, str] = {}
         self.flavour: str | None = None
         self.flavour_reason: str | None = None
+        self.flavour_note: str | None = None
         self.runtime: str | None = None
         self.libs: list[dict[str, str]] = []
         self.settings = {
@@ -117,7 +120,8 @@ def _gpus() -> list[str]:
     for device in range(count.value):
         name, major, minor = ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
         cuda.cuDeviceGetName(name, len(name), device)
-        cuda.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), device)
+        cuda.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
+        cuda.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, device)
         gpus.append(f"{name.value.decode(errors='replace')} (sm_{major.value}{minor.value})")
     return gpus
 
@@ -138,6 +142,7 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
         choice = choose(installation)
         flavour = choice.flavour
         report.flavour, report.flavour_reason = f"cu{flavour}", choice.reason
+        report.flavour_note = offer_of_cuda_13(installation, choice)
         report.problems += choice.warnings
     except InstallationError as error:
         report.problems.append(error.problem)
@@ -155,13 +160,16 @@ def _examine_runtime(report: Report, installation: Installation) -> None:
 
 
 def _examine_fixes(report: Report, installation: Installation, disabled: dict[str, str]) -> None:
-    plan = Plan(installation, is_hooked=is_installed())
+    unlisted = unlisted_packages_folder()
+    plan = Plan(installation, is_hooked=is_installed() and not unlisted)
     if not is_known(installation.release):  # Only running a fix shows that it trips.
         plan.drop_misfits(disabled)
     report.fixes = {name: state.value for name, state in plan.states.items()}
     report.turned_off = plan.reasons
     report.problems += map(Problem, plan.warnings)
-    if not is_installed() and ENABLED.get():
+    if unlisted:
+        report.problems.append(unlisted_dsl(unlisted))
+    elif not is_installed() and ENABLED.get():
         report.problems.append(lost_hook())
 
 

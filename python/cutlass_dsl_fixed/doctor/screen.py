@@ -18,6 +18,7 @@ def screen(report: Report) -> str:
     counts = collections.Counter(report.gpus)
     gpus = ", ".join(f"{count} x {gpu}" for gpu, count in counts.items())
     steps = ", ".join(f"{step} {'ok' if outcome == 'ok' else 'failed'}" for step, outcome in report.steps.items())
+    note = [report.flavour_note] if report.flavour_note else []
     rows = {
         "package": [f"cutlass-dsl-fixed {report.version}"],
         "python": [report.python],
@@ -25,7 +26,7 @@ def screen(report: Report) -> str:
         "driver": [f"CUDA {report.driver}" if report.driver else "none"],
         "GPU": [gpus or "none"],
         "recorded GPUs": [f"{path}: {gpu}" for path, gpu in report.recorded_gpus.items()],
-        "flavour": [f"{report.flavour}: {report.flavour_reason}" if report.flavour else "none"],
+        "flavour": [f"{report.flavour}: {report.flavour_reason}" if report.flavour else "none", *note],
         "runtime": [report.runtime or "none"],
         "CUTE_DSL_LIBS": [f"{entry['path']}: {entry['verdict']}" for entry in report.libs] or ["no entries"],
         "settings": [f"{name}={value!r}" for name, value in report.settings.items() if name != "CUTE_DSL_LIBS"],

@@ -9,9 +9,10 @@ import os
 import sys
 from typing import Any
 
-from .. import settings
+from .. import install, settings
 from ..overlay.hook import current_plan
 from ..util.messages import without_colours
+from ..wheels.installation import unlisted_packages_folder
 
 OK, SKIPPED = "ok", "skipped: "
 LINKS = ("link", "static link")
@@ -27,6 +28,8 @@ class _Trial:
         self.compiled: Any = None
 
     def load(self) -> None:
+        if unlisted_packages_folder():
+            install()
         importlib.import_module("cutlass.cute")
 
     def compile(self) -> None:

@@ -55,6 +55,16 @@ def choose(installation: Installation) -> Choice:
     return Choice(usable[-1], compilers[usable[-1]], reason, warnings)
 
 
+def offer_of_cuda_13(installation: Installation, choice: Choice) -> str | None:
+    """Where the driver would run it. The CUDA 12 flavour works there too, but has an older ptxas."""
+    if choice.flavour != 12 or (driver_version() or 0) < 13000:
+        return None
+    words = "This driver also runs cu13, whose ptxas is newer. To use it,"
+    if _asked_for() and 13 in installation.compilers():
+        return f"{words} unset {CUDA}."
+    return f"{words} {f'unset {CUDA} and ' if _asked_for() else ''}run: {installation.install_command(13)}"
+
+
 def _asked_for() -> int | None:
     text = CUDA.get()
     if not text:

@@ -43,8 +43,10 @@ class Installation:
 
     @classmethod
     def find(cls) -> "Installation":
-        """The copy that `import cutlass` would load."""
+        """The copy that `import cutlass` would load, or else the one that `install()` would put on the path."""
         spec = PathFinder.find_spec("cutlass")
+        if folder := unlisted_packages_folder():
+            spec = PathFinder.find_spec("cutlass", [folder])
         if not (spec and spec.origin):
             raise InstallationError("the CuTe DSL is not installed for this Python. Run:", installer.add(DSL))
         refuse_a_namesake(spec.origin)
@@ -150,3 +152,9 @@ def packages_folder() -> str | None:
     spec = PathFinder.find_spec(ROOT_NAME)
     roots = (spec and spec.submodule_search_locations) or ()
     return next(filter(os.path.isdir, (os.path.join(root, "dsl_packages") for root in roots)), None)
+
+
+def unlisted_packages_folder() -> str | None:
+    """That folder, if `import cutlass` fails for want of it. No .pth file runs in a directory on PYTHONPATH."""
+    spec = PathFinder.find_spec("cutlass")
+    return None if spec and spec.origin else packages_folder()
