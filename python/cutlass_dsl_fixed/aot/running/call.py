@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...cabi.c_parameters import Parameter, Struct, UnsupportedError, c_kind
-from ...signature.parameters import Scalar
+from ...cabi.c_parameters import Parameter, UnsupportedError, c_kind
 from ..errors import BuildError
 from .capturing import LibraryOptions
 from .image_options import compiler_and_keywords
 from .presets import as_annotated, is_constexpr, preset_of, with_typed_fields, without_default_fields
 from .spec import Export
+from .tvm_ffi_parameters import tvm_ffi_parameter
 
 
 @dataclass(frozen=True)
@@ -108,15 +108,5 @@ class Call:
         arguments = []
         for parameter, _, example, _ in self._values(compiled):
             if not getattr(example, "use_tvm_ffi_env_stream", False):
-                arguments.append(Argument(_tvm_ffi_parameter(parameter, example), parameter.name in self._keywords))
+                arguments.append(Argument(tvm_ffi_parameter(parameter, example), parameter.name in self._keywords))
         return arguments
-
-
-def _tvm_ffi_parameter(parameter: inspect.Parameter, value: Any) -> Parameter:
-    unnamed = Scalar("None" if value is None else type(value).__name__)
-    try:
-        return Parameter(parameter.name, c_kind(parameter, value) or unnamed)
-    except UnsupportedError:
-        items = value if isinstance(value, tuple | list) else ()
-        fields = (Parameter(str(index), _tvm_ffi_parameter(parameter, item).kind) for index, item in enumerate(items))
-        return Parameter(parameter.name, Struct(tuple(fields)) if items else unnamed)
