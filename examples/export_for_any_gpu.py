@@ -18,7 +18,7 @@ from cutlass import cute
 from cutlass.cute.runtime import make_fake_compact_tensor, make_fake_stream
 
 # Each arch, and the compute capabilities that run it, as a C condition.
-ARCHS = {"sm_80": "cc / 10 == 8", "sm_90a": "cc == 90", "sm_100a": "cc == 100", "sm_120": "cc / 10 == 12"}
+ARCHS = {"sm_80": "cc / 10 == 8", "sm_90a": "cc == 90", "sm_100f": "cc / 10 == 10", "sm_120": "cc / 10 == 12"}
 
 RUN_ONE = """
     if ({fits}) {{

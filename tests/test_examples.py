@@ -32,4 +32,4 @@ def test_the_export_page():
 @pytest.mark.full
 def test_the_cmake_project_builds():
     program = build_the_gemm_example().read_bytes()
-    assert [program.count(f"-arch sm_{arch} ".encode()) for arch in ("80", "90a", "100a", "120")] == [1] * 4
+    assert [program.count(f"-arch sm_{arch} ".encode()) for arch in ("80", "90a", "100f", "120")] == [1] * 4

@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(gemm_example C CXX)
 
-set(CMAKE_CUDA_ARCHITECTURES "80;90a;100a;120" CACHE STRING "The GPUs to build for")
+# 100f serves the B200 and the B300, where 100a would serve only the B200.
+set(CMAKE_CUDA_ARCHITECTURES "80;90a;100f;120" CACHE STRING "The GPUs to build for")
 find_package(CutlassDslFixed REQUIRED)  # -DCutlassDslFixed_DIR="$(cutlass-dsl-fixed config --cmake-dir)"
 cutlass_dsl_add_library(demo SPEC spec.py)
 

@@ -1,4 +1,4 @@
-"""scikit-build-core, and then two steps that need the finished library: its requirement, and its manylinux tag."""
+"""scikit-build-core, and then two steps that need the finished library: a check, and its manylinux tag."""
 
 import json
 import os
@@ -6,8 +6,12 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import zipfile
+from importlib.metadata import PathDistribution
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.version import Version
 from scikit_build_core import build
 from scikit_build_core.build import build_sdist, get_requires_for_build_sdist, get_requires_for_build_wheel
 
@@ -17,10 +21,7 @@ __all__ = ["build_sdist", "build_wheel", "get_requires_for_build_sdist", "get_re
 def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
     with tempfile.TemporaryDirectory() as folder:
         wheel = Path(folder, build.build_wheel(folder, config_settings))
-        _run("wheel", "unpack", wheel, "--dest", f"{folder}/unpacked")
-        (unpacked,) = Path(folder, "unpacked").iterdir()
-        _require_the_runtime(unpacked)
-        _run("wheel", "pack", unpacked, "--dest-dir", folder)
+        _check_the_requirement(wheel)
         _run("auditwheel", "repair", wheel, "--wheel-dir", f"{folder}/repaired")
         (repaired,) = Path(folder, "repaired").iterdir()
         Path(wheel_directory).mkdir(parents=True, exist_ok=True)
@@ -28,13 +29,19 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
         return repaired.name
 
 
-def _require_the_runtime(unpacked):
-    """With no [cu13], which would move a user's DSL from CUDA 12 to 13. Either runtime loads the library."""
-    (manifest,) = unpacked.glob("*/*.manifest.json")
-    (metadata,) = unpacked.glob("*.dist-info/METADATA")
-    requirement = f"nvidia-cutlass-dsl>={json.loads(manifest.read_bytes())['oldest_runtime']},<5"
-    headers, _, description = metadata.read_text("utf-8").partition("\n\n")
-    metadata.write_text(f"{headers.rstrip()}\nRequires-Dist: {requirement}\n\n{description}", "utf-8")
+def _check_the_requirement(wheel):
+    """It must stand in pyproject.toml, since uv reads that file and does not ask the backend."""
+    with zipfile.ZipFile(wheel) as archive:
+        (manifest,) = (name for name in archive.namelist() if name.endswith(".manifest.json"))
+        oldest = json.loads(archive.read(manifest))["oldest_runtime"]
+        (metadata,) = (each for each in zipfile.Path(archive).iterdir() if each.name.endswith(".dist-info"))
+        requirements = map(Requirement, PathDistribution(metadata).requires or ())
+    bounds = [bound for each in requirements if each.name == "nvidia-cutlass-dsl" for bound in each.specifier]
+    lower_bounds = [bound.version.removesuffix(".*") for bound in bounds if bound.operator in (">=", ">", "==", "~=")]
+    if not any(Version(bound) >= Version(oldest) for bound in lower_bounds):
+        sys.exit(
+            f"The kernels need a runtime of {oldest} or later. In pyproject.toml, require nvidia-cutlass-dsl>={oldest}."
+        )
 
 
 def _run(*command):

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import platform
 import re
 import shutil
 import sys
@@ -10,13 +11,14 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from c_tools import NO_BACKTRACE, shared_library
 from cutlass_dsl_fixed.gpus.arch_names import capability, runs_on
 from harness import ROOT, cli, fresh, needs, sh
 
 HERE = Path(__file__).parent
-TOOLS = ("scikit_build_core", "auditwheel", "twine", "wheel")
+TOOLS = ("scikit_build_core", "auditwheel", "twine")
 pytestmark = [
     pytest.mark.full,
     needs("cmake"),
@@ -74,9 +76,23 @@ def test_the_example_is_fit_for_pypi_and_says_what_a_machine_lacks(copy_of_venv)
 
     manifest = json.loads(Path("site/fast_kernels/kernels.manifest.json").read_text())
     metadata = Path("site/fast_kernels-1.0.dist-info/METADATA").read_text()
-    assert re.findall("Requires-Dist: (nvidia.*)", metadata) == [f"nvidia-cutlass-dsl>={manifest['oldest_runtime']},<5"]
+    (required,) = re.findall("Requires-Dist: (nvidia.*)", metadata)
+    assert Requirement(required) == Requirement("nvidia-cutlass-dsl>=4.7.0,<5")
     gpus = {capability(name) for name in fresh(archs_of_the_dsl).value}
-    assert [gpu for gpu in gpus if not any(runs_on(arch, gpu) for arch in manifest["archs"])] == []
+    unserved = {gpu for gpu in gpus if not any(runs_on(arch, gpu) for arch in manifest["archs"])}
+    assert unserved == ({(8, 7), (11, 0)} if platform.machine() == "x86_64" else set())
+    check = "import backend, sys; backend._check_the_requirement(sys.argv[1])"
+    with zipfile.ZipFile("newer.whl", "w") as archive:
+        archive.writestr("fast_kernels/kernels.manifest.json", json.dumps({"oldest_runtime": "4.10.0"}))
+        archive.writestr("fast_kernels-1.0.dist-info/METADATA", metadata)
+    assert "dsl>=4.10.0" in sh(sys.executable, "-c", check, "newer.whl", check=False, PYTHONPATH="project").stderr
+
+    # This hides the installed cu13 wheel, as if an upgrade had left that of an older release.
+    os.makedirs(left := "left/nvidia_cutlass_dsl_libs_cu13-4.6.0.dist-info")
+    Path(left, "METADATA").write_text("Name: nvidia-cutlass-dsl-libs-cu13\nVersion: 4.6.0\n")
+    load = "import runpy; runpy.run_path('site/fast_kernels/_library.py'); print(open('/proc/self/maps').read())"
+    mapped = sh(sys.executable, "-c", load, PYTHONPATH="left").stdout
+    assert set(re.findall(r"(cu1.)/lib/libcute_dsl_runtime", mapped)) == {"cu12"}
 
     lacks = {"": "no NVIDIA driver|finds no GPU", str(shared_library("turing.so", TURING)): "GPU 0 is sm_75, and"}
     for played, words in lacks.items():

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import json
-from importlib.metadata import distribution
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import tvm_ffi
@@ -24,10 +24,18 @@ def _cuda_of_the_driver():
 
 def _load_the_runtime():
     """The newest that the driver runs. All code in the process can see it, and so it must be the DSL's own choice."""
-    folder = Path(distribution("nvidia-cutlass-dsl-libs-base").locate_file("nvidia_cutlass_dsl"))
-    installed = {int(path.parts[-3][2:]): path for path in folder.glob("cu1?/lib/libcute_dsl_runtime.so")}
+    base = distribution("nvidia-cutlass-dsl-libs-base")
+    installed = {}
+    for cuda in (12, 13):
+        # An upgrade without [cu13] leaves the older release's cu13 wheel behind.
+        versions = [wheel.version for wheel in distributions(name=f"nvidia-cutlass-dsl-libs-cu{cuda}")]
+        path = Path(base.locate_file(f"nvidia_cutlass_dsl/cu{cuda}/lib/libcute_dsl_runtime.so"))
+        if versions[:1] == [base.version] and path.exists():
+            installed[cuda] = path
     if not installed:
-        raise ImportError(f"{folder} holds no libcute_dsl_runtime.so. Install nvidia-cutlass-dsl again.")
+        raise ImportError(
+            f"no libcute_dsl_runtime.so of release {base.version} is installed. Reinstall nvidia-cutlass-dsl."
+        )
     usable = [cuda for cuda in installed if cuda <= _DRIVER or not _DRIVER]
     ctypes.CDLL(str(installed[max(usable or installed)]), ctypes.RTLD_GLOBAL)
 
