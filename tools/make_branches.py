@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 from edits import edited
-from places import NoPlaceError
-from topics import Topic, all_topics
+from places import NoPlaceError, Place
+from topics import Layout, Topic, all_topics
 
 from cutlass_dsl_fixed.overlay.catalogue import fixes
 from cutlass_dsl_fixed.wheels.releases import RELEASES, known_as
@@ -74,18 +74,27 @@ class Checkout:
         return self.git("commit-tree", tree, "-p", self.head, given=message).strip()
 
 
+def layout_in(checkout: Checkout, topic: Topic) -> Layout:
+    """The one whose definition the checkout has. Failing that the first, which then gives the reason for skipping."""
+    for layout in topic.layouts:
+        sign, path = layout.sign_of_a_cure, f"{PACKAGE}/{layout.sign_of_a_cure.file}"
+        if checkout.has(path) and Place(sign.file, sign.name).spans(checkout.read(path)):
+            return layout
+    return topic.layouts[0]
+
+
 def _changed_files(checkout: Checkout, topic: Topic) -> dict[str, str]:
     """By their paths in the checkout."""
+    cure, edits = layout_in(checkout, topic)
     sources = {}
-    for file in dict.fromkeys(edit.place.file for edit in topic.edits):
+    for file in dict.fromkeys(edit.place.file for edit in edits):
         if not checkout.has(f"{PACKAGE}/{file}"):
             raise NoPlaceError(f"its place is gone: {file}")
         sources[file] = checkout.read(f"{PACKAGE}/{file}")
-    cure = topic.sign_of_a_cure
     if cure.spans(sources[cure.file]):
         raise NoPlaceError(f"the checkout has it already, or a cure of its own: {cure}")
     files = {
-        f"{PACKAGE}/{file}": edited(source, [edit for edit in topic.edits if edit.place.file == file])
+        f"{PACKAGE}/{file}": edited(source, [edit for edit in edits if edit.place.file == file])
         for file, source in sources.items()
     }
     # Upstream's tests start with the same licence header as its sources.

@@ -5,6 +5,7 @@ import runpy
 import sys
 import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
 from edits import Edit
 from places import Place
@@ -13,13 +14,20 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "python"))  # So that the tools work with nothing installed.
 
 
+class Layout(NamedTuple):
+    """The change, for the releases that have the code in one place."""
+
+    sign_of_a_cure: Place
+    edits: list[Edit]
+
+
 class Topic:
     def __init__(self, folder: Path) -> None:
         declared = runpy.run_path(str(folder / "edit.py"))
         self.name = folder.name
         self.fixes: list[str] = declared["FIXES"]
-        self.sign_of_a_cure: Place = declared["SIGN_OF_A_CURE"]
-        self.edits: list[Edit] = declared["EDITS"]
+        layouts = [(declared["SIGN_OF_A_CURE"], declared["EDITS"]), *declared.get("MOVED", ())]
+        self.layouts = [Layout(*each) for each in layouts]
         (self.test,) = folder.glob("test_*.py")
         self.text = (folder / "pull-request.md").read_text("utf-8")
 

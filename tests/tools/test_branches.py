@@ -7,6 +7,7 @@ import shutil
 import sys
 
 import pytest
+from make_branches import Checkout, layout_in
 from topics import all_topics
 
 from harness import RELEASE, ROOT, sh
@@ -16,6 +17,7 @@ RUFF = shutil.which("ruff", path=os.pathsep.join([str(ROOT / ".venvs/tools/bin")
 
 
 def test_each_branch_is_one_small_commit_with_its_test_and_text(branched):
+    assert "stale-libs" in branched.branches
     if branched.folder.name == "install" and RELEASE == "4.8.1":
         assert list(branched.branches) == [topic.name for topic in all_topics()]
     for topic in (topic for topic in all_topics() if topic.name in branched.branches):
@@ -81,7 +83,7 @@ def test_a_merged_topic_is_skipped(small_repository):
 
 def test_each_cure_is_recognised(branched):
     for topic in (topic for topic in all_topics() if topic.name in branched.branches):
-        sign = topic.sign_of_a_cure
+        sign = layout_in(Checkout(branched.folder), topic).sign_of_a_cure
         assert sign.spans(branched.git("show", f"{branched.branches[topic.name]}:python/CuTeDSL/cutlass/{sign.file}"))
 
 

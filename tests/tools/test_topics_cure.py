@@ -1,6 +1,7 @@
 """Each branch, laid over a copy of this install without the overlay, cures its fault and breaks nothing."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,9 @@ def install(branched, request):
 
 @pytest.fixture
 def topics(branched):
-    return [topic for topic in all_topics() if topic.name in branched.branches]
+    """Those that can run here."""
+    made = [topic for topic in all_topics() if topic.name in branched.branches]
+    return [topic for topic in made if find_spec("torch") or "import torch" not in topic.test.read_text()]
 
 
 def test_each_test_fails_before_and_passes_after(install, branched, topics):
