@@ -100,6 +100,7 @@ def test_the_command_records_what_stock_answers(stand_in):
     assert (record["format"], record["name"], record["arch"], done.stderr) == (1, "Played 114", "sm_90", "")
     names = ("MULTIPROCESSOR_COUNT", "L2_CACHE_SIZE", "MAX_ACTIVE_CLUSTERS_OF_4")
     assert [record["facts"][name] for name in names] == fresh(on_stock, stand_in, **STOCK).value
+    assert record["facts"]["TOTAL_MEMORY_KIB"] == 80 << 20
     assert re.findall(r"CLUSTERS_OF_(\d+)", done.stdout) == [*map(str, range(1, 17))]
 
     done = cli("gpu", check=False, LD_LIBRARY_PATH=stand_in, GPUS="")

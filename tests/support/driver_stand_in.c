@@ -32,6 +32,7 @@ int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 int cuGetErrorName(int error, const char **name) { return *name = "CUDA_ERROR_PLAYED", 0; }
 int cuDeviceGetCount(int *number) { return *number = count, ready(); }
 int cuDeviceGet(int *device, int ordinal) { return *device = ordinal, has(ordinal); }
+int cuDeviceTotalMem(size_t *bytes, int device) { return *bytes = (size_t)80 << 30, has(device); }
 int cuDeviceGetName(char *name, int room, int device) {
     return snprintf(name, room, "Played %d", gpus[device].multiprocessors), has(device);
 }

@@ -11,12 +11,13 @@ from .arch_names import capability
 COMMAND = "cutlass-dsl-fixed gpu"
 FORMAT = 1
 CLUSTERS = "MAX_ACTIVE_CLUSTERS_OF_"
+MEMORY = "TOTAL_MEMORY_KIB"  # Older files lack it. In KiB, so that it fits in 32 bits as every fact does.
 CLUSTER_SIZES = range(1, 33)
 MOST_BYTES = 256 * 1024  # A real file has about 8 KiB.
 MOST_MULTIPROCESSORS = 4096
 _C_INT = range(-(2**31), 2**31)  # What the driver answers with.
 _NEVER_ZERO = re.compile(
-    r"L2_CACHE_SIZE|WARP_SIZE|TOTAL_CONSTANT_MEMORY|MAX_(BLOCK|GRID)_DIM_.|MAX_(THREADS|BLOCKS|REGISTERS|SHARED_MEMORY)_PER_\w+"
+    r"L2_CACHE_SIZE|WARP_SIZE|TOTAL_\w+|MAX_(BLOCK|GRID)_DIM_.|MAX_(THREADS|BLOCKS|REGISTERS|SHARED_MEMORY)_PER_\w+"
 )
 
 
@@ -27,7 +28,7 @@ class UnknownGpuError(RuntimeError):
 class Record(NamedTuple):
     name: str
     arch: str
-    # A device attribute by its name in CUdevice_attribute, less the prefix, or CLUSTERS and a cluster's size.
+    # A device attribute by its name in CUdevice_attribute, less the prefix, MEMORY, or CLUSTERS and a cluster's size.
     facts: dict[str, int]
 
     def to_json(self) -> str:

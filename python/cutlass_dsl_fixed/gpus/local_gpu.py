@@ -8,7 +8,7 @@ from typing import Any
 
 from ..settings import ARCH, GPU
 from .arch_names import capability, runs_on
-from .gpu_records import CLUSTER_SIZES, CLUSTERS, Record, UnknownGpuError
+from .gpu_records import CLUSTER_SIZES, CLUSTERS, MEMORY, Record, UnknownGpuError
 
 _PREFIX = "CU_DEVICE_ATTRIBUTE_"
 _NOT_INITIALISED = 3
@@ -100,6 +100,9 @@ def _tell(arch: str | None, preferred: int, with_clusters: bool) -> None:
     names = [name.removeprefix(_PREFIX) for name in driver.CUdevice_attribute.__members__]
     # The last one, MAX, only counts the others.
     facts = {name: value for name in names if name != "MAX" and (value := attribute(name, device)) is not None}
+    status, memory = driver.cuDeviceTotalMem(device)
+    if not int(status):
+        facts[MEMORY] = int(memory) // 1024
     if with_clusters:
         facts.update(_count_clusters(device))
     name = (driver.cuDeviceGetName(256, device)[1] or b"").partition(b"\0")[0].decode(errors="replace")
