@@ -37,6 +37,11 @@ def capability(arch: str) -> tuple[int, int]:
     return (11, 0) if numbers == (10, 1) else numbers  # Thor is 10.1 in CUDA 12 and 11.0 in CUDA 13.
 
 
+def with_all_features(arch: str) -> str:
+    """sm_90a for sm_90: what the DSL builds for when it finds such a GPU."""
+    return arch.rstrip("af") + ("a" if capability(arch) >= (9, 0) else "")
+
+
 def from_variable(prefix: str) -> FromVariable | None:
     return _named_by(os.environ.get(f"{prefix}_ARCH", ""))
 

@@ -6,6 +6,7 @@ import stat
 from typing import NamedTuple
 
 from ..settings import GPU
+from . import gpu_models
 from .arch_names import capability
 
 COMMAND = "cutlass-dsl-fixed gpu"
@@ -64,7 +65,8 @@ def _possible_values(name: str) -> range:
 def read_named_files() -> dict[str, Record]:
     """By path, one for each arch."""
     by_capability: dict[tuple[int, int], tuple[str, Record]] = {}
-    for path in GPU.get():
+    for named in GPU.get():
+        path = named if os.path.isfile(named) else gpu_models.file_of(named) or named
         record = _read(path)
         first_path, first = by_capability.setdefault(capability(record.arch), (path, record))
         if first != record:
@@ -87,6 +89,8 @@ def _read(path: str) -> Record:
         return record
     except FileNotFoundError:
         fault = "is missing"
+        if os.sep not in path:
+            fault += f" and is no known model either (those are: {', '.join(gpu_models.files()) or 'none'})"
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
     except (ValueError, RecursionError) as error:

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from ..settings import ARCH, GPU
-from .arch_names import capability, runs_on
+from .arch_names import capability, runs_on, with_all_features
 from .gpu_records import CLUSTER_SIZES, CLUSTERS, MEMORY, Record, UnknownGpuError
 
 _PREFIX = "CU_DEVICE_ATTRIBUTE_"
@@ -114,7 +114,7 @@ def _count_clusters(device: int) -> dict[str, int]:
     status, context = _driver().cuDevicePrimaryCtxRetain(device)
     if int(status) or int(_driver().cuCtxSetCurrent(context)[0]):
         return {}
-    os.environ[ARCH.name] = arch_of(device) + ("a" if capability(arch_of(device)) >= (9, 0) else "")
+    os.environ[ARCH.name] = with_all_features(arch_of(device))
     from cutlass.utils import HardwareInfo
 
     hardware, counts = HardwareInfo(device), {}

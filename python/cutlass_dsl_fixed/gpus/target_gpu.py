@@ -45,6 +45,15 @@ def fact(name: str, arch: str | None, measure: Measure | None = None) -> int:
     return value
 
 
+def named_record() -> Record:
+    """Of the files that are named, the target's."""
+    records = gpu_records.read_named_files()
+    arch = target_arch() or _arch_if_none_is_stated(records, 0)
+    if not (path := _path_for(arch, records)):
+        raise _no_file_error(arch, records)
+    return records[path]
+
+
 def _look_up(name: str, arch: str | None, device: int, measure: Measure | None) -> int:
     records = gpu_records.read_named_files()
     if records and arch is None:
@@ -57,9 +66,7 @@ def _look_up(name: str, arch: str | None, device: int, measure: Measure | None) 
     if path:
         raise UnknownGpuError(f"{path} has no {name}, so that GPU or its driver gave none to `{COMMAND}`.")
     if records:
-        raise UnknownGpuError(
-            f"{GPU} names no file for {arch}, only {_listed(records)}. {_remedy(arch)} Or set CUTE_DSL_ARCH."
-        )
+        raise _no_file_error(arch, records)
     return _ask_this_machine(name, arch, device, measure)
 
 
@@ -113,6 +120,12 @@ def _ask_this_machine(name: str, arch: str | None, device: int, measure: Measure
     if name not in record.facts:
         raise UnknownGpuError(f"this machine's {record.arch} GPU gives no {name}.")
     return record.facts[name]
+
+
+def _no_file_error(arch: str | None, records: dict[str, Record]) -> UnknownGpuError:
+    return UnknownGpuError(
+        f"{GPU} names no file for {arch}, only {_listed(records)}. {_remedy(arch)} Or set CUTE_DSL_ARCH."
+    )
 
 
 def _no_gpu_error(arch: str | None) -> UnknownGpuError:
