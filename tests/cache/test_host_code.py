@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import fresh, needs, sh
+from harness import STOCK, fresh, needs, sh
 
 
 def test_a_limit_on_file_size_and_a_failed_lookup_are_survived():
@@ -51,3 +51,24 @@ def test_each_emulated_cpu_has_host_code_of_its_own():
     program = "from cutlass_dsl_fixed.cache.compiled.host_code import host_cpu; print(host_cpu())"
     cpus = [sh("qemu-x86_64", "-cpu", cpu, sys.executable, "-c", program).stdout for cpu in ("Haswell", "Nehalem")]
     assert cpus[0] != cpus[1]
+
+
+def test_a_tvm_ffi_miss_makes_its_host_code_once_and_still_explains_a_missing_symbol():
+    pytest.importorskip("tvm_ffi")
+
+    def scenario():
+        from cutlass._mlir import execution_engine
+
+        import kernels as k
+
+        @k.cute.jit
+        def unlinked(n: k.Int64):
+            k.cute.ffi(name="nobody_defines_this", params_types=[k.Int64], return_type=k.Int64)(n)
+
+        engines, real = [], execution_engine.ExecutionEngine
+        execution_engine.ExecutionEngine = lambda *args, **kwargs: engines.append(1) or real(*args, **kwargs)
+        k.compile_scale(k.TVM_FFI)
+        return len(engines), k.error_of(k.cute.compile, unlinked, k.Int64(0), options=k.TVM_FFI)
+
+    _, stocks_error = fresh(scenario, CUTE_DSL_ARCH="sm_90a", **STOCK).value
+    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == (0, stocks_error)

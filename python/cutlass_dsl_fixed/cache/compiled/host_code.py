@@ -53,7 +53,11 @@ class HostCode:
             return build(module)
         if is_tvm_ffi_hook(compiler._post_compile_hook):
             # The DSL drops this engine for one that goes through `object_file`. It serves only to explain a failure.
-            return build(module) if is_new else StoredEngine(None, self._later(build, module))
+            from .linking import is_sure_to_link
+
+            if is_new and not is_sure_to_link(module):
+                return build(module)
+            return StoredEngine(None, self._later(build, module))
         key, code = self._look_up(module, opt_level)
         if code:
             with self._entries.may_fail():
