@@ -19,7 +19,7 @@ from .query import Query, StoredModule
 
 
 def bring_in_the_cache(query: Query, passes: PassRun) -> None:
-    stored, query.stored, query.finished = query.stored, None, None
+    stored, query.stored, query.finished, query.is_finished = query.stored, None, None, False
     if not (stored or query.arguments):  # Passes within the trace only tidy a copy of it for the user to read.
         return
     query.counts, hook = True, passes.compiler._post_compile_hook
@@ -62,7 +62,7 @@ def _with_cached_passes(query: Query, compiler: Any, module: Any) -> Any:
         if query.finished and query.key and query.outcome is Outcome.HIT and not query.finished.is_verified:
             with query.entries.may_fail():
                 if restore(module, query.finished.stored(query.key.digest)):
-                    query.finished = None
+                    query.finished, query.is_finished = None, True
                     return
         compiler._post_compile_hook(module)
 

@@ -45,6 +45,7 @@ class Query:
         self.arguments: tuple[Any, Any, Any] | None = None  # The signature and its values, once the trace is over.
         self.stored: StoredModule | None = None  # From `resume` until the passes would run.
         self.key: TracedKey | None = None  # Of the result of the passes, once that was found or stored.
+        self.is_finished = False  # The module came from the cache with all that is added after the passes.
         self.finished: FinishedModule | None = None
         self.entry_point_differs = False  # Under `verify`, from the one that was stored.
         self.host_code = HostCode(self.entries)

@@ -10,7 +10,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.ir import host_ir
 from cutlass_dsl_fixed.overlay import step
-from cutlass_dsl_fixed.upstream import targets
+from cutlass_dsl_fixed.upstream import compilation, targets
 
 _PREFIX = "cute_dsl_cast"
 # Bits of fraction and of exponent.
@@ -26,6 +26,8 @@ _ROUTINES = {
 
 @step(targets.RUN_PASSES)
 def add_half_cast_routines(module: Any) -> None:
+    if (current := compilation.current()) and current.cache and current.cache.is_finished:
+        return
     functions = host_ir.functions(module)
     if any(name.startswith(_PREFIX) for name in functions):
         return
