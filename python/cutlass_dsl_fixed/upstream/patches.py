@@ -1,6 +1,7 @@
 """Has another library patched the DSL? What differs from the copies that snapshot.py took at the import."""
 
 import _thread
+import functools
 import gc
 import re
 import sys
@@ -42,10 +43,14 @@ class _Module:
         self.values = gc.get_referents(*[each.copy for each in namespaces])  # At the last look.
         self.differing: list[Namespace] = []  # From their copies, at that look.
 
-    def look_again(self) -> None:
-        self.values = gc.get_referents(*self.live)
-        pairs = zip(self.namespaces, self.live, strict=True)
-        self.differing = [each for each, live in pairs if not _is_equal(live, each.copy)]
+    def patches(self) -> list[Patch]:
+        values = gc.get_referents(*self.live)
+        if not _is_equal(values, self.values):
+            pairs = zip(self.namespaces, self.live, strict=True)
+            self.differing = [each for each, live in pairs if not _is_equal(live, each.copy)]
+            self.values = values
+        patched = ((each, name) for each in self.differing for name in _patched_in(each))
+        return [Patch(each.place, name, each.live.get(name, ABSENT)) for each, name in patched]
 
 
 _modules: list[_Module] = []
@@ -60,8 +65,12 @@ def dictionary_behind(members: Mapping[str, Any]) -> dict[str, Any]:
 
 def patches_in(module: ModuleType) -> list[Patch]:
     """Of one module that has a snapshot. Its tables do not count."""
-    copies = snapshot.copy_of(module, module.__name__)
-    return [Patch(each.place, name, each.live.get(name, ABSENT)) for each in copies for name in _patched_in(each)]
+    return _alone(module).patches()
+
+
+@functools.cache
+def _alone(module: ModuleType) -> _Module:
+    return _Module(snapshot.copy_of(module, module.__name__))
 
 
 def take_in_the_snapshot() -> None:
@@ -100,6 +109,16 @@ def _is_the_same_property(now: Any, then: Any) -> bool:
     return are_properties and (now.fget, now.fset, now.fdel) == (then.fget, then.fset, then.fdel)
 
 
+def _stands_in_for(now: Any, then: Any) -> bool:
+    """For the time of a `compile_only` block, which changes no trace."""
+    return type(now) is FunctionType and vars(now).get("stands_in_for") is then and _is_ours(now)
+
+
+def _is_ours(function: FunctionType) -> bool:
+    """A library's wrapper may have copied the attributes of one."""
+    return ownership.is_ours(function.__code__.co_filename)
+
+
 def namespaces() -> list[Namespace]:
     """Those that `all_patches` has taken in."""
     return [each for module in _modules for each in module.namespaces]
@@ -117,14 +136,11 @@ def all_patches(modules: Set[str]) -> list[Patch]:
         for each in (copied := snapshot.copy_if_it_traces(name)):
             each.copy.update((name, ABSENT) for name, value in each.live.items() if _is_a_strangers(value))
         _watch(copied)
-    members = [(each, name) for each, name in _tables if not _is_equal(each.live.get(name), each.tables[name])]
-    for module in _modules:
-        if not _is_equal(gc.get_referents(*module.live), module.values):
-            module.look_again()
-        for each in module.differing:
-            members += [(each, name) for name in _patched_in(each)]
-    changed = {(each.place, name): each.live for each, name in members}
-    return [Patch(place, name, changed[place, name].get(name, ABSENT)) for place, name in sorted(changed)]
+    tables = [(each, name) for each, name in _tables if not _is_equal(each.live.get(name), each.tables[name])]
+    found = [Patch(each.place, name, each.live.get(name, ABSENT)) for each, name in tables]
+    found += [patch for module in _modules for patch in module.patches()]
+    by_name = {patch[:2]: patch for patch in found}
+    return [by_name[key] for key in sorted(by_name)]
 
 
 def _patched_in(namespace: Namespace) -> Iterator[str]:
@@ -138,5 +154,5 @@ def _patched_in(namespace: Namespace) -> Iterator[str]:
         is_as_before = _is_the_same_property(value, then.get(name))
         if is_a_submodule or is_as_before or type(value) in _LOCKS or is_its_own_state(name):
             then[name] = value  # So that the quick comparison holds next time.
-        elif (place, name) != ("cutlass.cute", "compile"):
+        elif (place, name) != ("cutlass.cute", "compile") and not _stands_in_for(value, then.get(name, ABSENT)):
             yield name

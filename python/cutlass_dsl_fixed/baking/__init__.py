@@ -1,0 +1,1 @@
+"""`compile_only`: a library compiles its kernels as usual, and launches none."""
