@@ -2,8 +2,12 @@
 
 import sys
 
+TYPE_CHECKING = False  # To import `typing` would slow the start of every Python.
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
 __version__ = "0.4.0"
-__all__ = ["__version__", "active", "install"]
+__all__ = ["__version__", "active", "compile_only", "install"]
 
 
 def install() -> None:
@@ -35,3 +39,13 @@ def active() -> frozenset[str]:
 
     plan = current_plan()
     return frozenset(fix.name for fix in (plan.in_effect() if plan else ()) if fix.is_in_use())
+
+
+def compile_only() -> "AbstractContextManager[None]":
+    """Within this `with` block, in all threads, kernels compile as usual and their calls do nothing.
+
+    Outputs are therefore garbage. Where CUTLASS_DSL_FIXED_GPU names a GPU file, it answers PyTorch's questions too.
+    """
+    from .baking import block
+
+    return block.compile_only()

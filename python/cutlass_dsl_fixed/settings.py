@@ -84,7 +84,11 @@ CUDA = Variable(
     str,
     "`12` or `13`: which of NVIDIA's two builds to use, whatever the driver. Set it before `import cutlass`.",
 )
-GPU = Variable("CUTLASS_DSL_FIXED_GPU", paths_in, "GPU files that describe the GPUs to compile for, separated by `:`.")
+GPU = Variable(
+    "CUTLASS_DSL_FIXED_GPU",
+    paths_in,
+    "The GPUs to compile for, separated by `:`: paths of GPU files, or models such as `h100-sxm`.",
+)
 CACHE = Variable(
     "CUTLASS_DSL_FIXED_CACHE",
     _one_of(
