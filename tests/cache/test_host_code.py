@@ -68,7 +68,8 @@ def test_a_tvm_ffi_miss_makes_its_host_code_once_and_still_explains_a_missing_sy
         engines, real = [], execution_engine.ExecutionEngine
         execution_engine.ExecutionEngine = lambda *args, **kwargs: engines.append(1) or real(*args, **kwargs)
         k.compile_scale(k.TVM_FFI)
-        return len(engines), k.error_of(k.cute.compile, unlinked, k.Int64(0), options=k.TVM_FFI)
+        made, error = len(engines), k.error_of(k.cute.compile, unlinked, k.Int64(0), options=k.TVM_FFI)
+        return made, sorted(error.replace(",", " ").split())  # LLVM lists symbols in any order.
 
     _, stocks_error = fresh(scenario, CUTE_DSL_ARCH="sm_90a", **STOCK).value
     assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == (0, stocks_error)
