@@ -2,12 +2,14 @@
 
 import sys
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # To import `typing` would slow the start of every Python.
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from .ir.kernel_resources import KernelResources
 
 __version__ = "0.4.0"
-__all__ = ["__version__", "active", "install", "resources"]
+__all__ = ["__version__", "active", "compile_only", "install", "resources"]
 
 
 def install() -> None:
@@ -46,3 +48,13 @@ def resources(compiled: object) -> "list[KernelResources]":
     from .ir.kernel_resources import resources_of
 
     return resources_of(compiled)
+
+
+def compile_only() -> "AbstractContextManager[None]":
+    """Within this `with` block, in all threads, kernels compile as usual and their calls do nothing.
+
+    Outputs are therefore garbage. Where CUTLASS_DSL_FIXED_GPU names a GPU file, it answers PyTorch's questions too.
+    """
+    from .baking import block
+
+    return block.compile_only()
