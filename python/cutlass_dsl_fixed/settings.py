@@ -99,6 +99,16 @@ CACHE_SIZE = Variable(
 CACHE_LAYERS = Variable(
     "CUTLASS_DSL_FIXED_CACHE_LAYERS", paths_in, "Read-only cache directories to search too, separated by `:`."
 )
+CACHE_REMOTE = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_REMOTE",
+    str,
+    "A cache that machines share: `redis://host`, `rediss://host` or `s3://bucket/prefix`.",
+)
+CACHE_REMOTE_READ_ONLY = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_REMOTE_READ_ONLY",
+    _one_of({**dict.fromkeys((*_NO, ""), False), **dict.fromkeys(_YES, True)}, "Use 0 or 1."),
+    "`1` uploads nothing to the remote cache.",
+)
 CACHE_LOG = Variable("CUTLASS_DSL_FIXED_CACHE_LOG", os.path.expanduser, "A file that gets one line for each compile.")
 CACHE_ERRORS = Variable(
     "CUTLASS_DSL_FIXED_CACHE_ERRORS",
@@ -118,6 +128,10 @@ CACHE_ON_MISS = Variable(
 ARCH = Variable("CUTE_DSL_ARCH", str, "The arch to compile for, such as `sm_90a`. It is read at each compile.")
 LIBS = Variable("CUTE_DSL_LIBS", str, "Libraries to load, separated by `:`. It is read once.")
 CACHE_DIR = Variable("CUTE_DSL_CACHE_DIR", str, "The directory that holds the cache, in place of `~/.cache`.")
+NO_CACHE = Variable("CUTE_DSL_NO_CACHE", lambda text: text.lower() in _YES, "`1` disables the DSL's caches, and ours.")
+DISABLE_FILE_CACHING = Variable(
+    "CUTE_DSL_DISABLE_FILE_CACHING", lambda text: text.lower() in _YES, "`1` disables the DSL's disk cache, and ours."
+)
 FILTER_STACKTRACE = Variable(
     "CUTE_DSL_FILTER_STACKTRACE",
     lambda text: text.lower() not in _NO,
