@@ -130,7 +130,11 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
     with compilations.set_current(compilation), notes.at_end, lazy_cuda.assume_the_stated_gpu_is_here(compilation):
         gpu_facts.record_the_target(compilation)
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
-        with old_tvm_ffi.name_the_package_to_upgrade(), removed_names.explain_the_removed_names_of_classes():
+        with (
+            compile_cache.heed_on_miss_while_disabled(compilation),
+            old_tvm_ffi.name_the_package_to_upgrade(),
+            removed_names.explain_the_removed_names_of_classes(),
+        ):
             compilation.result = original(self, funcBody, *args, **kwargs)
     checked_arguments.check_each_call(compilation)
     lost_return.replace_a_lost_value(compilation, funcBody.__name__)
@@ -239,13 +243,14 @@ def compile_the_module(
     return stage.compiled
 
 
-@joins(targets.RUN_PASSES)
+@joins(targets.RUN_PASSES, always=True)
 def run_the_passes(self: Any, module: Any, pipeline: str, *args: Any, original: Original, **kwargs: Any) -> Any:
     """The native compiler, which turns the module into a GPU binary and LLVM's host code."""
     passes = PassRun(self, module, kwargs)
     compile_cache.ask_the_cache(passes)
     if not passes.is_needed:
         return module
+    compile_cache.object_to_the_passes_while_disabled()
     result = original(passes.compiler, module, pipeline, *args, **kwargs)
     half_casts.add_half_cast_routines(module)
     compile_cache.store_the_finished_module(passes)
