@@ -19,7 +19,7 @@ def load_or_compile(query: Query, module: Any, pipeline: str, run_the_passes: Ca
     if key is None:
         on_miss.object_to(query)
         run_the_passes()
-    elif _load(query, key, module) or _load_after_other_ranks(query, key, module):
+    elif _load_from_this_machine(query, key, module) or _load_after_other_ranks(query, key, module):
         query.outcome, query.key = Outcome.HIT, key
     else:
         query.outcome = Outcome.MISS
@@ -49,6 +49,11 @@ def _load(query: Query, key: TracedKey, module: Any) -> bool:
             _warn_of_signed_remainders(module)
     fill(module, compiled)
     return True
+
+
+def _load_from_this_machine(query: Query, key: TracedKey, module: Any) -> bool:
+    """The remote is asked under the claim, so that one rank asks for all."""
+    return not query.entries.would_fetch(key.digest) and _load(query, key, module)
 
 
 def _load_after_other_ranks(query: Query, key: TracedKey, module: Any) -> bool:
