@@ -1,6 +1,6 @@
 """The compile cache: one store, and the work of the three fixes in `cutlass._fixes.caching`.
 
-store/         directories of entries. It knows nothing of the DSL
+store/         directories of entries, and the remote. It knows nothing of the DSL
 compiled/      compile-cache: the result of the compiler's passes, and host code
 preprocessor/  preprocessor-cache: the rewritten code of each function
 direct/        skip-trace: records that lead from a function to its compiled entry with no trace
@@ -23,11 +23,11 @@ def stats() -> dict[str, dict[str, float]]:
 
 
 def is_in_use() -> bool:
-    """Whether the settings leave the cache on, and it has a folder to search."""
+    """Whether the settings leave the cache on, and it has somewhere to search."""
     from ..settings import CACHE, OFF, SettingError
-    from .store.folders import Folders
+    from .opening import chosen_folders, nvidias_switch
 
     try:
-        return CACHE.get() != OFF and bool(Folders().readable)
+        return CACHE.get() != OFF and not nvidias_switch() and chosen_folders().has_any()
     except SettingError:
         return False

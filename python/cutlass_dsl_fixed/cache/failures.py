@@ -3,13 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 
-from ..settings import CACHE, CACHE_DIR, CACHE_ERRORS, CACHE_LAYERS, CACHE_LOG, CACHE_ON_MISS, CACHE_SIZE
+from ..settings import CACHE, CACHE_DIR, CACHE_ERRORS, CACHE_LAYERS, CACHE_LOG, CACHE_ON_MISS, CACHE_REMOTE, CACHE_SIZE
 from ..util.messages import warn_once
 
 
 def is_asked_for() -> bool:
     """Whether the user has set any of the cache's variables. One who has not is told of none of its troubles."""
-    return any(each.text() for each in (CACHE, CACHE_DIR, CACHE_SIZE, CACHE_LAYERS, CACHE_LOG, CACHE_ON_MISS))
+    variables = CACHE, CACHE_DIR, CACHE_SIZE, CACHE_LAYERS, CACHE_REMOTE, CACHE_LOG, CACHE_ON_MISS
+    return any(each.text() for each in variables)
 
 
 def warn_if_asked_for(message: str, *, topic: str = "") -> None:

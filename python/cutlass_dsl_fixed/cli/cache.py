@@ -9,7 +9,7 @@ import click
 from .. import settings
 from ..cache.status import status
 from ..cache.store import Store
-from ..cache.store.folders import fault_of
+from ..cache.store.folders import fault_of, layers
 from ..util.whole_files import UNFINISHED_SUFFIX
 from .click_errors import as_messages
 
@@ -33,8 +33,13 @@ def info() -> None:
         click.echo(f"entries  {sum(not path.endswith(UNFINISHED_SUFFIX) for path, _ in files)}")
         used = sum(each.st_size for _, each in files)
         click.echo(f"size     {used / 2**20:.1f} MiB of {settings.CACHE_SIZE.get() / 2**20:.1f} MiB")
-        for layer in map(Store, settings.CACHE_LAYERS.get()):
+        for layer in layers():
             click.echo(f"layer    {fault_of(layer) or layer.folder}")
+        if state.remote:
+            click.echo(f"remote   {state.remote}")
+        for problem in state.problems:
+            if problem not in state.summary() and problem not in map(fault_of, layers()):
+                click.echo(f"problem  {problem}")
 
 
 @cache.command("list")
@@ -43,7 +48,7 @@ def list_entries(as_json: bool) -> None:
     """Show each compiled function in the cache and its layers, the most recently used first."""
     own = Store()
     stores = [] if own.fault(may_create=False) else [own]
-    for layer in map(Store, settings.CACHE_LAYERS.get()):
+    for layer in layers():
         if fault := fault_of(layer):
             click.echo(fault, err=True)
         else:
@@ -59,7 +64,7 @@ def list_entries(as_json: bool) -> None:
         for row in each:
             day, size = row["last_use"][:10], f"{row['size'] / 1024:.0f} KiB"
             call = f"{row['function']}({row['arguments']})"
-            click.echo(f"  {day}  {size:>9}  {row['arch'] or '-':7}  {row['flavour']}  {call}")
+            click.echo(f"  {day}  {size:>9}  {row['arch'] or '-':7}  {row['flavour']}  {row['release']}  {call}")
 
 
 def _rows(store: Store, *, is_a_layer: bool) -> list[dict[str, Any]]:
@@ -69,6 +74,7 @@ def _rows(store: Store, *, is_a_layer: bool) -> list[dict[str, Any]]:
             "arguments": description["arguments"],
             "arch": description["parts"]["arch"],
             "flavour": description["parts"]["flavour"],
+            "release": description["parts"]["release"],
             "size": file.st_size,
             "last_use": datetime.datetime.fromtimestamp(int(file.st_mtime), datetime.timezone.utc).isoformat(),
             "folder": store.folder,

@@ -13,7 +13,8 @@ from ..cache.status import Status, status
 from ..gpus.gpu_records import UnknownGpuError, read_named_files
 from ..overlay.catalogue import fixes
 from ..overlay.plan import Plan, State
-from ..settings import ENABLED, LIBS
+from ..settings import CACHE_REMOTE, ENABLED, LIBS, OFF
+from ..util.urls import is_a_url, without_secrets
 from ..wheels import installer
 from ..wheels.damage import Wheels
 from ..wheels.flavour_choice import choose, driver_version
@@ -21,6 +22,7 @@ from ..wheels.installation import Installation, InstallationError, Problem, refu
 from ..wheels.releases import is_known
 from ..wheels.resolver import Resolution
 from .causes import cause_of, lost_hook
+from .stale_layers import problems_of_layers
 from .trial import OK, SKIPPED
 from .trial_process import TrialProcess
 
@@ -42,9 +44,7 @@ class Report:
         self.flavour_reason: str | None = None
         self.runtime: str | None = None
         self.libs: list[dict[str, str]] = []
-        self.settings = {
-            name: os.environ[name] for name in sorted(os.environ) if name.startswith(("CUTE_", "CUTLASS_"))
-        }
+        self.settings = {name: _shown(name) for name in sorted(os.environ) if name.startswith(("CUTE_", "CUTLASS_"))}
         self.fixes = dict.fromkeys((fix.name for fix in fixes()), State.OFF.value)
         self.turned_off: dict[str, str] = {}
         self.cache: Status | None = None
@@ -58,6 +58,11 @@ class Report:
             "problems": [*map(str, self.problems)],
             "remedies": [*dict.fromkeys(problem.remedy for problem in self.problems if problem.remedy)],
         }
+
+
+def _shown(variable: str) -> str:
+    text = os.environ[variable]
+    return without_secrets(text) if is_a_url(text) or (text and variable == CACHE_REMOTE.name) else text
 
 
 def examine(*, check: bool) -> Report:
@@ -92,7 +97,7 @@ def _examine(report: Report, trial: TrialProcess, check: bool) -> None:
     outcomes = trial.outcomes()
     _examine_fixes(report, installation, trial.disabled)
     _examine_recorded_gpus(report)
-    _examine_cache(report, check)
+    _examine_cache(report, installation, check)
     report.problems += map(Problem, trial.problems)
     for step, outcome in outcomes.items():
         if outcome.startswith(SKIPPED):
@@ -172,8 +177,11 @@ def _examine_recorded_gpus(report: Report) -> None:
         report.problems.append(Problem(str(error)))
 
 
-def _examine_cache(report: Report, check: bool) -> None:
+def _examine_cache(report: Report, installation: Installation, check: bool) -> None:
     found = status(check=check)
     report.problems += map(Problem, () if found.is_default else found.problems)  # Nobody asked for a default cache.
+    if found.level != OFF and report.flavour:
+        flavour = int(report.flavour.removeprefix("cu"))
+        report.problems += map(Problem, problems_of_layers(installation, flavour, report.gpus))
     report.cache = found if report.fixes["compile-cache"] == State.ON.value else None
     report.fixes |= {fix.name: State.OFF.value for fix in fixes() if not fix.is_in_use()}

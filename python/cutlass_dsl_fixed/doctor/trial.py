@@ -87,7 +87,7 @@ class _Trial:
             raise _CannotBeTriedError("the fix compile-cache is off")
         log = os.path.join(self.folder, f"{expected}.log")
         os.environ.update({settings.CACHE_DIR.name: os.path.join(self.folder, "cache"), settings.CACHE_LOG.name: log})
-        for variable in (settings.CACHE_LAYERS, settings.CACHE_SIZE):
+        for variable in (settings.CACHE_LAYERS, settings.CACHE_REMOTE, settings.CACHE_SIZE):
             os.environ.pop(variable.name, None)
         _compile(cache="1")
         with open(log, encoding="utf-8", errors="replace") as file:

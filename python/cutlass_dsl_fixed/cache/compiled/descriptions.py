@@ -24,7 +24,7 @@ _WORDS = {
 
 def of_the_call(query: "Query") -> Description:
     try:
-        arguments = of_the_arguments(*query.arguments or ())
+        arguments = of_the_arguments(*query.arguments) if query.arguments else "..."
     except Exception as error:  # It meets any object at all, and serves only people.
         report(error)
         arguments = "..."
@@ -62,6 +62,11 @@ def remember(entries: Entries, description: Description) -> None:
 
 
 def why_it_missed(entries: Entries, description: Description) -> str:
+    trouble = entries.folders.remote.trouble if entries.folders and entries.folders.remote else None
+    return "; ".join(filter(None, [_why_no_directory_has_it(entries, description), trouble]))
+
+
+def _why_no_directory_has_it(entries: Entries, description: Description) -> str:
     known = _known(entries, description["function"])
     if not known:
         return "no entry for this function"

@@ -1,5 +1,7 @@
 """CUTLASS_DSL_FIXED_CACHE_ON_MISS: a warning or an error where the compiler is about to run."""
 
+import contextlib
+import os
 from typing import TYPE_CHECKING
 
 from ... import settings
@@ -28,5 +30,9 @@ def object_to(query: "Query", reason: str | None = None) -> None:
     call = "{function}({arguments})".format_map(descriptions.of_the_call(query))
     why = f"{reason or query.explanation()} ({settings.CACHE_ON_MISS}={action})"
     if action == settings.ERROR:
-        raise Refusal(f"{call} would have to be compiled: {why}")
+        message = f"{call} would have to be compiled: {why}"
+        # Autotuners catch every exception, and may filter warnings or replace sys.stderr.
+        with contextlib.suppress(OSError):
+            os.write(2, f"CuTe DSL: {message}\n".encode(errors="backslashreplace"))
+        raise Refusal(message)
     warn(f"CuTe DSL: compiling {call}: {why}", CuteDSLFixWarning)

@@ -15,6 +15,7 @@ from .directory import Store
 
 PATIENCE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 0.05
+_holders: set[int] = set()  # This process's id while it has a claim. A forked child has another.
 
 
 @contextlib.contextmanager
@@ -31,7 +32,15 @@ def claimed(store: Store | None, key: str) -> Iterator[None]:
                 if _is_held_by_another(file, key):
                     _wait_for(file, key)
                     lock.close()
+                else:
+                    _holders.add(os.getpid())
+                    lock.callback(_holders.clear)
         yield
+
+
+def claimed_briefly(store: Store | None, key: str) -> contextlib.AbstractContextManager[None]:
+    """Within another claim it takes none: to close the file a second time would drop the first lock too."""
+    return claimed(None if os.getpid() in _holders else store, key)
 
 
 def _wait_for(file: int, key: str) -> None:

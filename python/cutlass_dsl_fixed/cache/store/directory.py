@@ -21,9 +21,10 @@ from .location import Location, is_open_to_all
 from .usage import Usage
 
 MODULE, HOST, RECORD, KNOWN, PREPROCESSED = "module", "host", "direct", "known", "preprocessed"
+OUTAGE = "outage"  # When a process of this machine last gave up on the remote.
 
-_VERSION = 4
-_FIRST_LINE = b"cutlass-dsl-fixed cache %d\n" % _VERSION
+VERSION = 4
+_FIRST_LINE = b"cutlass-dsl-fixed cache %d\n" % VERSION
 _OF_ANY_FORMAT = re.compile(r"[0-9a-f]{64}\..+")  # The name of an entry, finished or not.
 _ABANDONED_AFTER_SECONDS = 3600
 # An entry's time is its last use to within this, so that the usual hit writes nothing to a shared file system.
@@ -50,7 +51,7 @@ class Store:
 
     @property
     def entries(self) -> str:
-        return f"{self._location.path}/v{_VERSION}"
+        return f"{self._location.path}/v{VERSION}"
 
     @property
     def _unfinished(self) -> str:
@@ -60,26 +61,22 @@ class Store:
         """Why someone else could plant an entry here, or why there is no such place."""
         if fault := self._location.fault(may_create=may_create):
             return fault
-        return f"any user can write to {self.folder}/v{_VERSION}" if is_open_to_all(self.entries) else None
+        return f"any user can write to {self.folder}/v{VERSION}" if is_open_to_all(self.entries) else None
 
     def refusal(self) -> str | None:
         fault = self.fault(may_create=True)
         return fault and f"{fault}, so compiles are not saved. Set CUTE_DSL_CACHE_DIR to a folder of your own."
 
     def path(self, key: str, kind: str = MODULE) -> str:
-        return f"{self.entries}/{key}.v{_VERSION}.{kind}"
+        return f"{self.entries}/{key}.v{VERSION}.{kind}"
 
     def read(self, key: str, kind: str = MODULE) -> Entry | None:
         """Writes nothing. None for an entry that is missing or damaged; other failures are raised."""
         try:
             with open(self.path(key, kind), "rb", buffering=0) as file:
-                header, content = file.read(len(_FIRST_LINE) + 32), file.read()
+                return decoded(key, kind, file.read())
         except FileNotFoundError:
             return None
-        if header != _header(key, kind, content):
-            return None
-        description, _, payload = content.partition(b"\n")
-        return Entry(payload, json.loads(description) if description else {})
 
     def get(self, key: str, kind: str = MODULE) -> Entry | None:
         """Also marks the entry as used."""
@@ -92,8 +89,7 @@ class Store:
     def put(self, key: str, payload: bytes, kind: str = MODULE, description: Description | None = None) -> int:
         """Returns the size of the file."""
         mode = self._make_folders() & 0o664
-        content = (json.dumps(description).encode() if description else b"") + b"\n" + payload
-        content = _header(key, kind, content) + content
+        content = encoded(key, kind, Entry(payload, description or {}))
         whole_files.write(self.path(key, kind), content, aside=self._unfinished, mode=mode)
         return len(content)
 
@@ -174,6 +170,20 @@ class Store:
 
     def clear(self) -> None:
         _remove([*(path for path, _ in self.files()), f"{self.entries}/usage", f"{self.entries}/locks"])
+
+
+def encoded(key: str, kind: str, entry: Entry) -> bytes:
+    content = (json.dumps(entry.description).encode() if entry.description else b"") + b"\n" + entry.payload
+    return _header(key, kind, content) + content
+
+
+def decoded(key: str, kind: str, file: bytes) -> Entry | None:
+    """None if it is damaged."""
+    content = file[len(_FIRST_LINE) + 32 :]
+    if not file.startswith(_header(key, kind, content)):
+        return None
+    description, _, payload = content.partition(b"\n")
+    return Entry(payload, json.loads(description) if description else {})
 
 
 def _header(key: str, kind: str, content: bytes) -> bytes:

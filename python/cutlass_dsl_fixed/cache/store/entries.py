@@ -22,6 +22,9 @@ class Entries:
                 return entry.payload
         return None
 
+    def would_fetch(self, key: str) -> bool:
+        return bool(self.folders and self.folders.would_fetch(key))
+
     def all(self, key: str, kind: str) -> list[bytes]:
         """One from each folder that has it, in the order in which the folders are searched."""
         with self.may_fail():

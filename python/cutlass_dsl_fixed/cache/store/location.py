@@ -8,6 +8,7 @@ import weakref
 from ... import settings
 from ...util.paths import nearest_existing
 from ...util.typed_text import setting
+from ...util.urls import is_a_url, without_secrets
 
 _NAME = "cutlass-dsl-fixed"
 
@@ -16,7 +17,7 @@ class Location:
     def __init__(self, base: str | None = None) -> None:
         """base: a folder as CUTE_DSL_CACHE_DIR names it. The default is the one that the settings choose."""
         xdg = setting("XDG_CACHE_HOME")
-        named = base or settings.CACHE_DIR.get()
+        named = base or ("" if url_for_a_directory() else settings.CACHE_DIR.get())
         self._is_the_default = not named
         given = named or (xdg if xdg.startswith(("/", "~")) else "~/.cache")
         self._lacks_a_home = given.startswith("~") and not os.path.isdir(os.path.expanduser(given.split(os.sep)[0]))
@@ -49,6 +50,16 @@ class Location:
         weakref.finalize(self, os.close, descriptor)
         self.path = f"/proc/self/fd/{descriptor}"
         return _is_ours(os.fstat(descriptor))
+
+
+def url_for_a_directory() -> str | None:
+    """A message, if CUTE_DSL_CACHE_DIR holds a URL, as JAX's variable may. It then counts as unset."""
+    if not is_a_url(text := settings.CACHE_DIR.get()):
+        return None
+    return (
+        f"{settings.CACHE_DIR}={without_secrets(text)} is ignored, as it takes a directory and not a URL. "
+        f"To share a cache between machines, set {settings.CACHE_REMOTE} to a redis://, rediss:// or s3:// URL."
+    )
 
 
 def is_open_to_all(folder: str) -> bool:

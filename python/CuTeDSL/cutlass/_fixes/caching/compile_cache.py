@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from cutlass_dsl_fixed import cache
+from cutlass_dsl_fixed import cache, settings
 from cutlass_dsl_fixed.cache.failures import tolerated
 from cutlass_dsl_fixed.cache.loaded import loaded_dsl
 from cutlass_dsl_fixed.cache.outcomes import Outcome
@@ -82,6 +82,32 @@ def ask_the_cache(passes: PassRun) -> None:
         from cutlass_dsl_fixed.cache.compiled.compiler_view import bring_in_the_cache
 
         bring_in_the_cache(query, passes)
+
+
+@contextlib.contextmanager
+def heed_on_miss_while_disabled(compilation: Compilation) -> Iterator[None]:
+    """This and the next are no steps: whoever forbids compiles must not get them because this fix is off."""
+    if ask_the_cache.is_on or compilation.cache or not settings.CACHE_ON_MISS.text():
+        yield
+        return
+    from cutlass_dsl_fixed.cache.compiled import on_miss
+    from cutlass_dsl_fixed.cache.compiled.query import Query
+
+    query = Query(compilation)
+    with query.closing():
+        if compilation.compiler is not None:
+            on_miss.object_to(query)
+        else:  # The DSL's own caches may still serve a call.
+            compilation.cache = query
+        yield
+
+
+def object_to_the_passes_while_disabled() -> None:
+    if not ask_the_cache.is_on and (query := _current()):
+        from cutlass_dsl_fixed.cache.compiled import on_miss
+
+        query.counts = True
+        on_miss.object_to(query)
 
 
 @step(targets.RUN_PASSES)

@@ -1,7 +1,7 @@
 """Another machine's CUTE_DSL_CACHE_DIR or TMPDIR, or a read-only disk, fails the call after the compile has succeeded.
 
 The DSL makes its cache folder outside the block that handles write errors. With this fix, a folder that cannot be
-written costs one warning, and the compile goes on.
+written costs one warning, and the compile goes on. So does a URL, which the DSL would take for a relative path.
 """
 
 import os
@@ -9,14 +9,21 @@ import tempfile
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
-from cutlass_dsl_fixed.util.messages import warn_of_unwritable
+from cutlass_dsl_fixed.util.messages import warn_of_unwritable, warn_once
 from cutlass_dsl_fixed.util.typed_text import unquoted
+from cutlass_dsl_fixed.util.urls import is_a_url
 
 
 @wraps("cutlass.base_dsl.cache_helpers:get_default_generated_ir_path")
 def tolerate_a_missing_temp_folder(*args: Any, original: Original, **kwargs: Any) -> str:
     try:
-        return os.path.expanduser(unquoted(original(*args, **kwargs)))
+        if is_a_url(folder := original(*args, **kwargs)):
+            from cutlass_dsl_fixed.cache.store.location import url_for_a_directory
+
+            if message := url_for_a_directory():
+                warn_once(message)
+                folder = original("CUTLASS_PYTHON")  # A DSL of this name has the same default, and no such variable.
+        return os.path.expanduser(unquoted(folder))
     except OSError:
         # No temp folder at all is writable. Nothing can be read or made below this path, and the dump says so.
         return os.path.join(os.devnull, "no-temp-folder")
