@@ -13,7 +13,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutlass_dsl_fixed.cache import problems
 from cutlass_dsl_fixed.cache.status import status
 from cutlass_dsl_fixed.cache.store.directory import HOST, MODULE, RECORD, Store
 from cutlass_dsl_fixed.cache.store.folders import Folders
@@ -167,8 +166,19 @@ def test_layers_are_searched_in_order_and_never_written(monkeypatch):
     assert (folders.problems, contents("."), os.stat(Store("second").path(B)).st_mtime) == ([], before, 0)
 
 
+def problems(*, check):
+    found = status(check=check)
+    return [] if found.is_default else found.problems
+
+
 def test_what_doctor_is_told(monkeypatch):
-    assert status(check=True) == ("on", True, Store().folder, True, [])
+    assert status(check=True) == ("on", True, Store().folder, True, [], None, None)
+    for variable, value in (("CUTE_DSL_NO_CACHE", "True"), ("CUTLASS_DSL_FIXED_DISABLE", "compile-cache")):
+        with monkeypatch.context() as patch:
+            patch.setenv(variable, value)
+            said = cli("cache", "info").stdout
+        assert "state    off: " in said
+        assert variable in said
     Path("a file").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("a file/cache"))
     assert problems(check=True) == []

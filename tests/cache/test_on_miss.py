@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import INSTALLATION, cli, fresh
+from harness import INSTALLATION, RELEASE, cli, fresh
 
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}
 
@@ -45,7 +45,8 @@ def test_after_its_warm_up_a_program_may_forbid_compiles():
     for error, call, reason in zip(done.value, calls, reasons, strict=True):
         assert error.startswith(f"CacheMissError: {call}")
         assert reason in error
-    assert (done.stdout.split(), done.stderr) == (["n=7"], "")
+    assert done.stdout.split() == ["n=7"]
+    assert done.stderr.splitlines() == [error.replace("CacheMissError", "CuTe DSL") for error in done.value]
 
 
 @pytest.mark.once
@@ -103,5 +104,33 @@ def test_a_layer_of_the_other_flavour_is_named_and_listed():
     assert heading == f"1 in the layer {os.path.abspath('baked/cutlass-dsl-fixed')}"
     assert (row.split()[0], row.split()[2:]) == (
         entries[1]["last_use"][:10],
-        ["KiB", "sm_90a", "cu13", f"{function}()"],
+        ["KiB", "sm_90a", "cu13", RELEASE, f"{function}()"],
     )
+    stale = cli("doctor", "--json", check=False, **layer, CUTLASS_DSL_FIXED_CUDA=12, CUTE_DSL_ARCH="sm_100a").stdout
+    assert "never hit here: it was filled for flavour cu13, not cu12, and for arch sm_90a, not sm_100" in stale
+    assert "never hit" not in cli("doctor", check=False, **layer, CUTLASS_DSL_FIXED_CUDA=13, **HOPPER).stdout
+
+
+def test_compiles_are_refused_where_the_fix_is_disabled():
+    def scenario():
+        import os
+
+        import kernels as k
+        from cutlass_dsl_fixed import cache
+
+        k.host_only(1)
+        os.environ["CUTLASS_DSL_FIXED_CACHE_ON_MISS"] = "error"
+        k.host_only(2)  # The DSL remembers it.
+
+        @k.cute.jit
+        def another():
+            k.cute.printf("another")
+
+        return [k.error_of(k.compile_scale), k.error_of(another)], cache.stats()["bypass"]["count"]
+
+    done = fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_DISABLE="compile-cache")
+    errors, count = done.value
+    assert (done.stdout.split(), count) == (["n=1", "n=2"], 2)
+    for error, line in zip(errors, done.stderr.splitlines(), strict=True):
+        assert error == line.replace("CuTe DSL", "CacheMissError")
+        assert "the fix compile-cache is disabled" in error

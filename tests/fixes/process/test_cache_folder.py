@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from fixes_support import host_only, warnings_with
@@ -28,3 +30,11 @@ def test_a_folder_that_cannot_be_written_warns_once(variable, folder):
     done = fresh(call_twice, CUTE_DSL_ARCH="sm_90a", **{variable: folder})
     assert done.stdout.split() == ["n=1", "n=2"]
     assert done.stderr.count(f"cannot write the cache in {folder}") == 1
+
+
+@pytest.mark.once
+def test_a_url_is_not_taken_for_a_folder():
+    urls = {"CUTE_DSL_CACHE_DIR": "gs://u:secret@b/k", "CUTLASS_DSL_FIXED_CACHE_LAYERS": "redis://:secret@host"}
+    done = fresh(call_twice, CUTE_DSL_ARCH="sm_90a", **urls)
+    assert (done.stdout.split(), os.listdir(), "secret" in done.stderr) == (["n=1", "n=2"], [], False)
+    assert ["CUTLASS_DSL_FIXED_CACHE_REMOTE" in line for line in done.stderr.splitlines()] == [True, True]
