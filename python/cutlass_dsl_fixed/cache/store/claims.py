@@ -6,7 +6,6 @@ inherit it, and NFS has it. Threads need none, since they compile one at a time.
 
 import contextlib
 import errno
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from .directory import Store
 
 PATIENCE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 0.05
-_holders: set[int] = set()  # This process's id while it has a claim. A forked child has another.
+_held: dict[int, int] = {}  # The lock file while this process has a claim, by pid, since a forked child has none.
 
 
 @contextlib.contextmanager
@@ -33,14 +32,18 @@ def claimed(store: Store | None, key: str) -> Iterator[None]:
                     _wait_for(file, key)
                     lock.close()
                 else:
-                    _holders.add(os.getpid())
-                    lock.callback(_holders.clear)
+                    _held[os.getpid()] = file
+                    lock.callback(_held.clear)
         yield
 
 
-def claimed_briefly(store: Store | None, key: str) -> contextlib.AbstractContextManager[None]:
-    """Within another claim it takes none: to close the file a second time would drop the first lock too."""
-    return claimed(None if os.getpid() in _holders else store, key)
+@contextlib.contextmanager
+def claimed_briefly(store: Store | None, key: str) -> Iterator[None]:
+    """Within another claim it joins that one, and ends with it: to close the file again would drop both locks."""
+    if (file := _held.get(os.getpid())) is not None:
+        _wait_for(file, key)
+    with claimed(store if file is None else None, key):
+        yield
 
 
 def _wait_for(file: int, key: str) -> None:
@@ -52,6 +55,8 @@ def _wait_for(file: int, key: str) -> None:
 
 def _is_held_by_another(file: int, key: str) -> bool:
     """Takes the lock if it is free."""
+    import fcntl  # The package must import on Windows too.
+
     try:
         fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, int(key[:7], 16))  # Old NFS servers stop at 2**31.
     except OSError as error:
