@@ -133,6 +133,7 @@ def build(self: Any, funcBody: Any, /, *args: Any, original: Original, **kwargs:
         unsigned_operators.watch_casts_from_the_first_unsigned_value(notes)
         with (
             changes_logged(compilation),
+            compile_cache.heed_on_miss_while_disabled(compilation),
             old_tvm_ffi.name_the_package_to_upgrade(),
             removed_names.explain_the_removed_names_of_classes(),
         ):
@@ -246,13 +247,14 @@ def compile_the_module(
     return stage.compiled
 
 
-@joins(targets.RUN_PASSES)
+@joins(targets.RUN_PASSES, always=True)
 def run_the_passes(self: Any, module: Any, pipeline: str, *args: Any, original: Original, **kwargs: Any) -> Any:
     """The native compiler, which turns the module into a GPU binary and LLVM's host code."""
     passes = PassRun(self, module, kwargs)
     compile_cache.ask_the_cache(passes)
     if not passes.is_needed:
         return module
+    compile_cache.object_to_the_passes_while_disabled()
     result = original(passes.compiler, module, pipeline, *args, **kwargs)
     half_casts.add_half_cast_routines(module)
     compile_cache.store_the_finished_module(passes)
