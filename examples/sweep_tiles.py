@@ -1,4 +1,4 @@
-"""Compile a GEMM for several tile sizes on every core. It needs no GPU.
+"""Compile a GEMM for several tile sizes on every core, and drop those that spill registers. It needs no GPU.
 
     python sweep_tiles.py
 
@@ -13,6 +13,8 @@ from cuda.bindings.driver import CUstream
 from cutlass import Float16, Float32, cute
 from cutlass.cute.nvgpu import warp
 from cutlass.cute.runtime import make_fake_stream, make_fake_tensor
+
+import cutlass_dsl_fixed
 
 # A worker cannot always see the GPU, so state its arch.
 ARCH = "sm_90a"
@@ -66,7 +68,9 @@ def main():
         kernels = dict(zip(TILES, pool.map(compile_one, TILES), strict=True))
     print(f"compiled {len(kernels)} tile sizes for {ARCH} in {time.perf_counter() - start:.1f} s")
     for (rows, columns), compiled in kernels.items():
-        print(f"{rows:3} x {columns:3}: an object file of {len(compiled.dump_to_object('gemm')):,} bytes")
+        (kernel,) = cutlass_dsl_fixed.resources(compiled)
+        verdict = f"dropped, as it spills {kernel.local_bytes} bytes" if kernel.local_bytes else "kept"
+        print(f"{rows:3} x {columns:3}: {kernel.registers:3} registers, {verdict}")
 
 
 if __name__ == "__main__":
