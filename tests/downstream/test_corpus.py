@@ -74,6 +74,18 @@ UNDER_SELECT = """\
 FIRST, SECOND = f"      %7 = {LOAD}\n", f"      %8 = {LOAD}\n"
 STORE = '      "test.store"({}) : (i32) -> ()\n'.format
 WIDENING = '      %7 = "arith.extsi"(%arg1) : (i32) -> i64'
+COORDINATE = """      %7 = "cute.make_coord"(%arg1) : (i32) -> !cute.coord<"(?,_,6)">\n"""
+SLICE = """      %20 = "cute.slice"(%arg2, {}) : (!memref, !cute.coord<"{}">) -> !memref""".format
+NARROW_SLICE = COORDINATE + SLICE("%7", "(?,_,6)")
+WIDE_SLICE = f"""{COORDINATE}\
+      %8 = "arith.index_cast"(%arg1) : (i32) -> index
+      %9 = "arith.index_cast"(%8) : (index) -> i64
+      %10 = "arith.constant"() <{{value = 6 : i32}}> : () -> i32
+      %11 = "arith.index_cast"(%10) : (i32) -> index
+      %12 = "arith.index_cast"(%11) : (index) -> i64
+      %13 = "cute.assume"(%12) : (i64) -> !cute.i64<divby 6>
+      %14 = "cute.make_coord"(%9, %13) : (i64, !cute.i64<divby 6>) -> !cute.coord<"(?{{i64}},_,?{{i64 div=6}})">
+{SLICE("%14", "(?{i64},_,?{i64 div=6})")}"""
 
 
 @pytest.mark.parametrize(
@@ -87,6 +99,11 @@ WIDENING = '      %7 = "arith.extsi"(%arg1) : (i32) -> i64'
         (FIRST + STORE("%7") + SECOND + STORE("%8"), FIRST + STORE("%7") + STORE("%7"), Change.OTHER),
         (FIRST + STORE("%7") + STORE("%7"), FIRST + STORE("%7"), Change.OTHER),
         (WIDENING, WIDENING.replace("extsi", "extui"), Change.UNSIGNED),
+        (NARROW_SLICE, WIDE_SLICE, Change.WIDE),
+        (NARROW_SLICE, WIDE_SLICE.replace('cast"(%arg1', 'cast"(%arg2'), Change.OTHER),
+        (NARROW_SLICE, WIDE_SLICE.replace("value = 6", "value = 12"), Change.OTHER),
+        (NARROW_SLICE, WIDE_SLICE.replace("divby 6", "divby 12"), Change.OTHER),
+        (NARROW_SLICE, WIDE_SLICE.replace("-> !memref", "-> !unaligned"), Change.WIDE | Change.OTHER),
     ],
 )
 def test_the_comparison_tells_changes_of_kernels_apart(stock, ours, expected):

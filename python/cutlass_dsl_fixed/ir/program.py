@@ -120,27 +120,34 @@ class Program:
 
     def handed_from(self, value: Value) -> list[Use] | None:
         """The inverse of `handed_to`."""
-        is_argument = isinstance(value.owner, ir.Block)
-        owner = (value.owner.owner if is_argument else value.owner).operation
-        if not (owner.name.startswith("scf.") or is_argument):
-            return None
-        index = ir.BlockArgument(value).arg_number if is_argument else ir.OpResult(value).result_number
-        if not owner.name.startswith("scf."):
-            launches = self.launches_of(owner) if owner.name in FUNCTIONS else []
-            return [(each, index + len(each.operands) - len(value.owner.arguments)) for each in launches] or None
-        ends = [_terminator(region) for region in owner.regions if len(region.blocks)]
-        if owner.name == "scf.for":
-            index -= is_argument
-            return [(owner, index + _FOR_BOUNDS), (ends[0], index)] if index >= 0 else None
-        if owner.name == "scf.while":
-            is_first = is_argument and value.owner == owner.regions[0].blocks[0]
-            return [(owner, index), (ends[1], index)] if is_first else [(ends[0], index + 1)]
-        return [(end, index) for end in ends]
+        if not isinstance(value.owner, ir.Block) or (owner := value.owner.owner.operation).name not in FUNCTIONS:
+            return handed_in_control_flow(value) or None
+        from_the_end = ir.BlockArgument(value).arg_number - len(value.owner.arguments)
+        return [(each, len(each.operands) + from_the_end) for each in self.launches_of(owner)] or None
 
     def inputs(self, value: Value) -> list[Value] | None:
         """The values of which `value` is one, where paths join."""
         uses = self.handed_from(value)
         return uses and [self.operand(*use) for use in uses]
+
+
+def handed_in_control_flow(value: Value) -> list[Use]:
+    """The operands that a branch or a loop hands on as this value. A loop that is being traced has no end yet."""
+    is_argument = isinstance(value.owner, ir.Block)
+    owner = (value.owner.owner if is_argument else value.owner).operation
+    if not owner.name.startswith("scf."):
+        return []
+    index = ir.BlockArgument(value).arg_number if is_argument else ir.OpResult(value).result_number
+    ends = [_terminator(region) for region in owner.regions]
+    if owner.name == "scf.for":
+        index -= is_argument
+        handed = [(owner, index + _FOR_BOUNDS), (ends[0], index)] if index >= 0 else []
+    elif owner.name == "scf.while":
+        is_first = is_argument and value.owner == owner.regions[0].blocks[0]
+        handed = [(owner, index), (ends[1], index)] if is_first else [(ends[0], index + 1)]
+    else:
+        handed = [(end, index) for end in ends]
+    return [use for use in handed if use[0] is not None]
 
 
 def uses(value: Value) -> list[Use]:
@@ -188,9 +195,10 @@ def constant(value: Value) -> int | None:
     return int(attribute.value) if isinstance(attribute, ir.IntegerAttr) else None
 
 
-def _terminator(region: Any) -> Operation:
-    operations = region.blocks[0].operations
-    return operations[len(operations) - 1].operation
+def _terminator(region: Any) -> Operation | None:
+    operations = region.blocks[0].operations if len(region.blocks) else []
+    last = operations[len(operations) - 1].operation if len(operations) else None
+    return last if last is not None and last.name in ("scf.yield", "scf.condition") else None
 
 
 def _callee(launch: Operation) -> str:
@@ -210,13 +218,17 @@ def place_a_bookmark() -> Operation:
 
 
 def operand_types(operation: Operation) -> list[Any]:
+    return [each.type for each in traced_operands(operation)]
+
+
+def traced_operands(operation: Operation) -> list[Value]:
     """During a trace. To look at a tensor emits operations, which must not land in the program."""
     scratch = ir.Module.create(operation.location)
     with ir.InsertionPoint(scratch.body):
-        types = [each.type for each in operation.operands]
+        operands = [ir.Value(each if isinstance(each, ir.Value) else each.value) for each in operation.operands]
     for emitted in reversed(list(scratch.body.operations)):
         emitted.erase()
-    return types
+    return operands
 
 
 def blocks_round(block: Any) -> Iterator[Any]:

@@ -12,6 +12,8 @@ from functools import reduce
 from itertools import combinations
 from operator import or_
 
+from .widening import with_narrow_coordinates, without_widths_of_offsets
+
 VALUE = re.compile(r"%\w+")
 OPERATION = re.compile(r'\s*(?:(?P<results>%[^=]*) = )?"(?P<name>[\w.]+)"\(')
 # These neither read nor write memory, so two with the same operands are one value.
@@ -63,6 +65,8 @@ class Change(Flag):
     ONCE = auto()
     # A widening, a maximum or a minimum differs in its sign, since stock takes an unsigned value for signed.
     UNSIGNED = auto()
+    # A slice, a tile, an offset or an element takes a 64-bit copy of stock's coordinate, and has stock's type.
+    WIDE = auto()
     OTHER = auto()
 
 
@@ -75,6 +79,9 @@ def change(stock, ours):
     """The kind of change, and the lines that show it."""
     if _without_host_name(stock) == _without_host_name(ours):
         return Change.NONE, []
+    if (narrow := with_narrow_coordinates(ours)) != ours:
+        kind, lines = change(*map(without_widths_of_offsets, (stock, narrow)))
+        return kind | Change.WIDE, lines
     if SHARED_MEMORY_PER_SM in ours and "smem.max_smem_per_mp" not in stock:
         kind, lines = change(stock, ours.replace(SHARED_MEMORY_PER_SM, ""))
         return kind | Change.CARVEOUT, lines

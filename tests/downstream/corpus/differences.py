@@ -4,6 +4,7 @@ from packaging.version import Version
 
 from .comparing import Change
 
+ALLOWED_EVERYWHERE = Change.WIDE  # Too many programs have it to list them.
 PROGRAMS = {
     Change.CARVEOUT: (
         "flashinfer-kda_span-sm100",

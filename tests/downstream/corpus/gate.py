@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .comparing import Change, change
-from .differences import WARNED, differences
+from .differences import ALLOWED_EVERYWHERE, WARNED, differences
 
 OUR_WORDS = re.compile(r"(?m)^.*(?:CuTe DSL:|cutlass.dsl.fixed|CUTLASS_DSL_FIXED).*$")
 ABOUT_A_SIGN = "takes an unsigned value here for signed"
@@ -98,5 +98,5 @@ def fault_of(stock, ours, listed, may_warn=False):
         kind, lines = change(*modules)
         if Change.OTHER in kind:
             return "\n".join(["differs:", *(line[:240] for line in lines[:12])])
-        found |= kind
+        found |= kind & ~ALLOWED_EVERYWHERE
     return None if found == listed else f"has {found}, where differences.py lists {listed}"

@@ -109,8 +109,16 @@ class _Copier:
         return producer_name(value) == "cute.make_coord"
 
     def _origin_like(self, coordinate: Value) -> Value:
-        zeros = [self.builder.constant(0, each.type) for each in self._program.operands(coordinate.owner)]
+        zeros = [self._zero_like(each) for each in self._program.operands(coordinate.owner)]
         return self._program.result(self._add("cute.make_coord", [coordinate.type], zeros, {}))
+
+    def _zero_like(self, number: Value) -> Value:
+        """A number with a known divisor has a type of CuTe's, which cannot be a constant's."""
+        if isinstance(number.type, ir.IntegerType):
+            return self.builder.constant(0, number.type)
+        zero = self.builder.constant(0, ir.IntegerType.get_signless(64 if "i64" in str(number.type) else 32))
+        name = "cute.make_int_tuple" if "int_tuple" in str(number.type) else "cute.assume"
+        return self._program.result(self._add(name, [number.type], [zero], {}))
 
     def _is_pure(self, operation: Operation) -> bool:
         dialect, _, name = operation.name.partition(".")
