@@ -12,16 +12,17 @@ ROW, WIDTH = 299_999, 8192
 def _distance(
     out: cute.Tensor, base: cute.Pointer, view: Constexpr, row: Int32, column: Int32
 ):
-    shape = (row + 1, WIDTH, 2)
+    shape = (row + 2, WIDTH, 2)
     whole = cute.make_tensor(base, cute.make_layout(shape, stride=(WIDTH, 1, 0)))
-    out[0] = view(whole, row, column).iterator.toint() - base.toint()
+    # Without the sum, LLVM happens to widen the product by itself
+    out[0] = view(whole, row + 1, column).iterator.toint() - base.toint()
 
 
 class TestWideAddresses(unittest.TestCase):
     def _check(self, view):
         # Only addresses are computed, so the memory need not exist
         result, base = np.zeros(1, np.int64), cute.runtime.make_ptr(Uint8, 1 << 40)
-        _distance(cute.runtime.from_dlpack(result), base, view, ROW, 8)
+        _distance(cute.runtime.from_dlpack(result), base, view, ROW - 1, 8)
         self.assertEqual(result[0], ROW * WIDTH + 8)
 
     def test_a_slice(self):
