@@ -31,6 +31,7 @@ class Note(enum.Enum):
     CAST_TO_SIGNED = "a cast to a signed type, written by the program"
     CAST_TO_UNSIGNED = "a cast to an unsigned type, written by the program"
     BYTES_AS_BFLOAT = "the second operand, converted from signed bytes by inline PTX"
+    DYNAMIC_FRAGMENT = "an MMA's fragment in registers whose shape is not static"
     PRODUCT = "a product of extents that is computed in 32 bits"
     RUNS_IF_TRUE = "the left side of an `and`, whose right side starts here"
     RUNS_IF_FALSE = "the left side of an `or`, whose right side starts here"
@@ -41,7 +42,9 @@ class Note(enum.Enum):
 
 
 # Nothing uses the result of one of these. To look at a tensor is slow, so they are taken out unseen.
-NEVER_USED = frozenset((Note.UNSIGNED_MEMORY, Note.SAME_MEMORY, Note.TYPE_ASKED, Note.CUT, Note.PRODUCT))
+NEVER_USED = frozenset(
+    (Note.UNSIGNED_MEMORY, Note.SAME_MEMORY, Note.TYPE_ASKED, Note.CUT, Note.PRODUCT, Note.DYNAMIC_FRAGMENT)
+)
 
 
 class Trace:

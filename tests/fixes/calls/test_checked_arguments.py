@@ -192,3 +192,26 @@ def test_a_refused_call_leaves_the_context_usable():
         return refusals, int(runtime.cudaDeviceSynchronize()[0]), x.tolist()
 
     assert fresh(scenario).value == ([True] * 5, 0, [0, 2, 4, 6, 8, 10, 12, 14])
+
+
+def test_a_constexpr_argument_that_is_passed_again_is_refused():
+    def calls():
+        import numpy as np
+        from cutlass import Constexpr, Int32, cute
+        from cutlass.cute.runtime import from_dlpack
+
+        import kernels as k
+
+        @cute.jit
+        def f(out: cute.Tensor, step: Constexpr, n: Int32):
+            out[0] = n + step
+
+        tensor = from_dlpack(out := np.zeros(1, np.int32))
+        compiled = cute.compile(f, tensor, 3, 0)
+        compiled(tensor, 4)
+        return out[0].item(), [k.error_of(each, tensor, 3, 4) for each in (compiled, compiled.to(None))]
+
+    result, (of_the_function, of_its_executor) = fresh(calls).value
+    assert result == 7
+    assert "leave `step` out" in of_its_executor
+    assert "leave `step` out" in of_the_function or "extra workspace" in of_the_function  # The DSL's, from 4.8.0.

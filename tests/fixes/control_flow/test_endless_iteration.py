@@ -85,3 +85,23 @@ def test_an_index_past_the_end_and_a_bounded_iteration_still_work():
         return runpy.run_path(file)["what_works_on_stock"]()
 
     assert fresh(run, __file__).value == fresh(run, __file__, **STOCK).value == [2, 2, 6, 8, 0, 0]
+
+
+def test_it_ends_where_libraries_have_wrapped_indexing():
+    def run(file):
+        import runpy
+
+        from cutlass.cute.tensor import TensorSSA, _Tensor
+        from cutlass.cutlass_dsl import dsl_user_op
+
+        def wrapped(inner):
+            return dsl_user_op(lambda self, index, **where: inner(self, index, **where))
+
+        names, results = runpy.run_path(file), []
+        for _ in range(2):
+            for kind in (_Tensor, TensorSSA):
+                kind.__getitem__ = wrapped(kind.__getitem__)
+            results.append((names["scenario"](), names["what_works_on_stock"]()))
+        return results
+
+    assert fresh(run, __file__).value == [([15, 15, 5, 2, 1, 0], [2, 2, 6, 8, 0, 0])] * 2

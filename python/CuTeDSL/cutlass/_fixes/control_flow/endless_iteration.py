@@ -16,6 +16,7 @@ from cutlass_dsl_fixed.upstream.dsl_errors import user_error
 
 # An iteration may have another end, as in `zip(range(4), pointer)`, so it is not refused at its start.
 MOST_ITEMS = 4096
+_MOST_WRAPPERS = 8
 
 _SUBSCRIPT = next(each for each in dis.get_instructions(lambda a, b: a[b]) if each.opname.startswith("BINARY"))
 
@@ -38,12 +39,28 @@ def end_an_iteration(self: Any, *args: Any, original: Original, **kwargs: Any) -
 
 def _is_iterating(items: Any, wrapper: FrameType) -> bool:
     """Whether Python itself asks for the item, and not a subscript or a call in the program."""
-    caller = wrapper.f_back
-    if not caller or getattr(type(items).__getitem__, "__code__", None) is not wrapper.f_code:
-        return False
-    opcode, argument = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
+    method, frame = type(items).__getitem__, wrapper
+    for _ in range(_MOST_WRAPPERS):  # Libraries such as quack put methods of their own round ours.
+        if not (caller := frame.f_back) or _asks_for_an_item(caller):
+            return False
+        if _is_a_call_of(method, frame):
+            return True
+        frame = caller
+    return False
+
+
+def _asks_for_an_item(frame: FrameType) -> bool:
+    opcode, argument = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
     is_subscript = opcode == _SUBSCRIPT.opcode and _SUBSCRIPT.arg in (None, argument)
-    return not is_subscript and {"__getitem__", "getitem", "itemgetter"}.isdisjoint(caller.f_code.co_names)
+    return is_subscript or not {"__getitem__", "getitem", "itemgetter"}.isdisjoint(frame.f_code.co_names)
+
+
+def _is_a_call_of(function: Any, frame: FrameType) -> bool:
+    """The functions that one decorator makes share their code, and differ in their closures."""
+    if getattr(function, "__code__", None) is not frame.f_code:
+        return False
+    cells = zip(frame.f_code.co_freevars, function.__closure__ or (), strict=True)
+    return all(frame.f_locals.get(name) is cell.cell_contents for name, cell in cells)
 
 
 def _static_size(items: Any) -> int | None:

@@ -78,6 +78,8 @@ def _check_by(compiled: Any, parameters: list[Described], uses: Uses) -> None:
     execution_args = compiled.execution_args
     if [each.name for each in parameters] == [*execution_args.signature.parameters]:
         execution_args.description = parameters, uses
+        # An object file does not say whether its function takes any.
+        execution_args.takes_workspaces = compiled.load_from_binary or getattr(compiled, "total_added_arguments", 0) > 0
         pack_by_description(execution_args, parameters, uses, guard=check_each_call.guard)
 
 

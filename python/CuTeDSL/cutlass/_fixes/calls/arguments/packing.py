@@ -62,6 +62,8 @@ def _generator(execution_args: Any, parameters: list[Described], uses: Uses | No
             generate(execution_args, args, kwargs)  # For the DSL's own errors.
         if kwargs or len(args) != count:
             args, extra = execution_args.get_rectified_args(args[:count], kwargs), args[count:]
+            if extra:
+                _refuse_a_repeated_constexpr(execution_args, len(extra))
         if addresses:
             args = [*args]
             for index, spec in addresses:
@@ -79,6 +81,17 @@ def _generator(execution_args: Any, parameters: list[Described], uses: Uses | No
         return pointers, kept
 
     return generate_execution_args
+
+
+def _refuse_a_repeated_constexpr(execution_args: Any, surplus: int) -> None:
+    """The DSL would take the last arguments for workspaces, and the host function would write its status to one."""
+    wanted = execution_args.signature.parameters
+    constants = [f"`{name}`" for name in execution_args.original_signature.parameters if name not in wanted]
+    if constants and not getattr(execution_args, "takes_workspaces", True):
+        raise user_error(
+            f"the compiled function takes ({', '.join(wanted)}), and is given {len(wanted) + surplus} arguments. "
+            f"A Constexpr argument is compiled in, so leave {', '.join(constants)} out of the call."
+        )
 
 
 class _Packers:

@@ -183,16 +183,21 @@ def _forbid_the_old_item(call: HelperCall, container: Container, key: Any, new: 
     from cutlass.base_dsl.typing import Numeric, as_numeric
     from cutlass.cute import Pointer, Tensor, TensorSSA
 
-    from .unseen_changes import UnseenChange, change_behind, forbid
+    from .unseen_changes import UnseenChange, change_behind, forbid, is_only_carried
 
     old, helper = container.items[key], call.function.__name__
     if (earlier := change_behind(call.trace, old)) and earlier.condition is None:
         return  # Any use of it is refused already.
-    if isinstance(old, Numeric | int | float | Pointer | Tensor | TensorSSA) and not _is_same(old, new):
+    if type(container.holder) is list:
+        is_lost = isinstance(old, Numeric | int | float | Pointer | Tensor | TensorSSA)
+    else:  # A Python number in an object is a constant. And a method's branch assigns every attribute anew.
+        is_lost = isinstance(old, Numeric) and not is_only_carried(new, old)
+    if is_lost and not _is_same(old, new):
         file, line = users_line()
+        variable = container.name.partition("._")[0]
         refusal = (
             f"{file}:{line}: `{helper}` changes `{container.label(key)}` in a copy, which the DSL makes for a dynamic "
-            f"branch or loop, so its caller would go on with the old value. Have `{helper}` return `{container.name}`, "
+            f"branch or loop, so its caller would go on with the old value. Have `{helper}` return `{variable}`, "
             "and assign the result here."
         )
         like = as_numeric(old) if isinstance(old, int | float) else old

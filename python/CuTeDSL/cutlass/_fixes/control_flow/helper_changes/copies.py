@@ -1,7 +1,7 @@
-"""The copies of lists that the DSL makes for a dynamic branch or loop, and what was changed in them.
+"""The copies of lists and objects that the DSL makes for a dynamic branch or loop, and what was changed in them.
 
 Each body gets a copy of what the region carries, and afterwards the variable is bound to yet another. So a jit helper's
-caller, who holds the original, sees no change. To follow another kind of object, name it in `_is_followed`.
+caller, who holds the original, sees no change.
 """
 
 import functools
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from .slots import Container
+from .slots import Container, copies_itself
 
 Path = tuple[Any, ...]
 
@@ -25,13 +25,17 @@ class Copies:
 
     def __init__(self) -> None:
         self._by_id: dict[int, Copy] = {}
+        self._objects: dict[int, Container] = {}  # Each original but a list, as it was at its first copy.
 
     def __bool__(self) -> bool:
         return bool(self._by_id)
 
     def add(self, holder: Any, source: Any) -> None:
         if holder is not source:
-            self._by_id[id(holder)] = Copy(holder, self.original_of(source), Container.of("", holder))
+            original = self.original_of(source)
+            self._by_id[id(holder)] = Copy(holder, original, Container.of("", holder))
+            if type(original) is not list and id(original) not in self._objects:
+                self._objects[id(original)] = Container.of("", original)
 
     def original_of(self, holder: Any) -> Any:
         return copy.original if (copy := self._by_id.get(id(holder))) else holder
@@ -40,7 +44,10 @@ class Copies:
         """By the key of each item that was assigned in any copy, what the newest copy holds."""
         copies = [each.places for each in self._by_id.values() if each.original is original]
         newest = dict(_items_of(copies[-1].items)) if copies else {}
-        return {key: newest[key] for each in copies for key, _, _ in each.changes() if key in newest}
+        changes = {key: newest[key] for each in copies for key, _, _ in each.changes() if key in newest}
+        # Round a region in a method, the DSL itself assigns a copy's attributes to `self`.
+        places = self._objects.get(id(original))
+        return {} if places and any(key in changes for key, _, _ in places.changes()) else changes
 
 
 class Carried:
@@ -91,7 +98,7 @@ def _holders_in(group: Any, path: Path = (), outer: tuple[int, ...] = ()) -> Ite
 
 
 def _is_followed(item: Any) -> bool:
-    return type(item) is list  # The DSL updates a dict or a dataclass in place.
+    return type(item) is list or copies_itself(type(item))  # The DSL updates a dict or a plain dataclass in place.
 
 
 def _items_of(group: Any) -> Any:
@@ -99,7 +106,9 @@ def _items_of(group: Any) -> Any:
 
 
 def _is_taken_apart(kind: type) -> bool:
-    """Whether the DSL takes it apart by itself. An object with `__extract_mlir_values__` copies itself."""
+    """Whether the DSL carries what it holds."""
+    if copies_itself(kind):
+        return True
     is_a_record = issubclass(kind, SimpleNamespace) or hasattr(kind, "__dataclass_fields__")
     return issubclass(kind, tuple | list | dict) or (is_a_record and not hasattr(kind, "__extract_mlir_values__"))
 

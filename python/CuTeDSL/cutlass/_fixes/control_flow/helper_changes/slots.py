@@ -86,6 +86,11 @@ def _closure_of(function: FunctionType) -> list[tuple[str, Any]]:
     return found
 
 
+def copies_itself(kind: type) -> bool:
+    """Whether the DSL carries it by asking it for a new one, as it does a pipeline's state or a tile scheduler."""
+    return hasattr(kind, "__new_from_mlir_values__") and _has_places(kind)
+
+
 def _is_worth_a_look(kind: type) -> bool:
     if kind in (list, tuple, dict, FunctionType, MethodType, functools.partial):
         return True

@@ -10,7 +10,16 @@ from cutlass_dsl_fixed.ir import notes
 from cutlass_dsl_fixed.ir.arithmetic import attributes_of
 from cutlass_dsl_fixed.ir.dependence import effects_of
 from cutlass_dsl_fixed.ir.notes import Note, Trace
-from cutlass_dsl_fixed.ir.program import Program, Value, blocks_round, branch_of, enclosing_function, producer, uses
+from cutlass_dsl_fixed.ir.program import (
+    Program,
+    Value,
+    blocks_round,
+    branch_of,
+    enclosing_function,
+    producer,
+    producer_name,
+    uses,
+)
 
 from .copies import Watch
 
@@ -104,6 +113,23 @@ def depends_on(new: Any, old: Any) -> bool:
             seen |= inputs
             pending += inputs
     return wanted in seen
+
+
+def is_only_carried(new: Any, old: Any) -> bool:
+    """Whether `new` is `old`, as it has come unchanged through branches and loops."""
+    new, old = map(_value_of, (new, old))
+    if not isinstance(new, ir.Value):
+        return False
+    joins = Program(ir.Module.create(new.location))  # The real module is unfinished, and no index of it is needed.
+    values, sources = [ir.Value(new)], []
+    for value in values:
+        if not (isinstance(old, ir.Value) and value == ir.Value(old)):
+            inputs = joins.inputs(value) or []
+            sources += [] if inputs else [value]
+            values += [each for each in dict.fromkeys(inputs) if each not in values]
+    if isinstance(old, ir.Value):
+        return not sources
+    return len(values) > 1 and [*map(producer_name, sources)] == ["arith.constant"]
 
 
 def first_refusal(program: Program, trace: Trace) -> str | None:
