@@ -27,7 +27,7 @@ from .numbers import boolean_sums
 from .numbers.unsigned import unsigned_operators
 from .process import fork, removed_names, threads
 from .source import decorator_names, edited_source, postponed_annotations, unindented_lines
-from .tensors import wide_extents
+from .tensors import dynamic_fragments, wide_extents
 
 
 @joins(targets.DECORATE)
@@ -203,6 +203,7 @@ def finish_the_trace(self: Any, module: Any, function_name: str, *, original: Or
         notes.at_end.close()
         with Program.open(module) as program:
             helper_changes.refuse_the_use_of_a_changed_value(program, notes)
+            dynamic_fragments.refuse_the_use_of_a_dynamic_fragment(program, notes)
             short_circuit.run_right_sides_only_where_python_would(program)
             boolean_sums.use_the_numbers_behind_sums(program)
             unsigned_operators.read_unsigned_values_by_true_value(program, notes)
