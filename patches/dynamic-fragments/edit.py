@@ -14,10 +14,8 @@ def _make_static_mma_fragment(*operands: Any, **where: Any) -> Any:
     made = _cute_ir.mma_make_fragment(*operands, **where)
     is_memory = isinstance(made.type, _cute_ir.MemRefType)
     if is_memory and made.memspace.name == "rmem" and not is_static(made.shape):
-        raise ValueError(
-            f"a register fragment needs a static shape, got {pretty_str(made.shape)}; "
-            "partition a tile of static size, such as one from local_tile"
-        )
+        text = f"a register fragment needs a static shape, got {pretty_str(made.shape)}"
+        raise ValueError(f"{text}; partition a static tile, as from local_tile")
     return made
 
 

@@ -4,7 +4,7 @@ import unittest
 from unittest import mock
 
 from cutlass import Constexpr, Int32, cute
-from cutlass.base_dsl.common import DSLUserCodeError
+from cutlass.base_dsl import common as errors
 
 
 @cute.jit
@@ -18,7 +18,7 @@ class TestRepeatedConstexpr(unittest.TestCase):
         self.compiled.run_compiled_program = self.runs = mock.Mock()
 
     def test_it_is_refused(self):
-        self.assertRaises(DSLUserCodeError, self.compiled, 3, 4)
+        self.assertRaises(errors.DSLUserCodeError, self.compiled, 3, 4)
         self.runs.assert_not_called()
 
     def test_the_right_call_runs(self):

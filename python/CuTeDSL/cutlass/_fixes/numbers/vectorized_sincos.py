@@ -1,7 +1,6 @@
 """`sincos` in a loop with `vectorize=True` ends the compile with a segfault.
 
-The vectorizer cannot take that operation, so such a loop is compiled as an ordinary one. To hand it a sine and a cosine
-instead would not do: with those it still crashed now and then.
+The vectorizer cannot take that operation, so such a loop is compiled as an ordinary one.
 """
 
 from typing import Any
