@@ -79,6 +79,8 @@ def _check_by(compiled: Any, parameters: list[Described], uses: Uses) -> None:
     execution_args = compiled.execution_args
     if [each.name for each in parameters] == [*execution_args.signature.parameters]:
         execution_args.description = parameters, uses
+        # An object file does not say whether its function takes any.
+        execution_args.takes_workspaces = compiled.load_from_binary or getattr(compiled, "total_added_arguments", 0) > 0
         _add_the_checks(parameters, uses, execution_args)
 
 
