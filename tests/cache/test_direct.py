@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import os
 import random
 import re
 import sys
@@ -11,6 +12,7 @@ from subprocess import PIPE, Popen
 
 import pytest
 
+from cutlass_dsl_fixed.wheels.recorded_files import RecordedFile
 from harness import fresh, run_python, script_for
 
 _CASE = re.compile(r"^== (\w+) (.*)\n((?:(?!== ).*\n)*)", re.MULTILINE)
@@ -401,3 +403,29 @@ def test_a_signature_that_only_an_experimental_package_reads_counts():
     if re.match("ImportError|ModuleNotFoundError", str(runs[0][0])):
         pytest.skip("this release has no such function")
     assert ([value for value, _ in runs], runs[1][1].split()[0]) == ([1, 1, 2], "direct")
+
+
+@pytest.mark.full
+@pytest.mark.once
+def test_an_edit_of_the_dsl_is_seen_where_all_files_have_one_time(copy_of_venv):
+    def digest():
+        import cutlass  # noqa: F401
+
+        from cutlass_dsl_fixed.cache.direct import installed
+
+        return installed.digest()
+
+    before = fresh(digest, python=copy_of_venv.python).value
+    file = Path(copy_of_venv.cutlass, "base_dsl", "typing.py")
+    edited = file.read_bytes()[:-1] + b" "
+    file.unlink()  # It may be a link to the original.
+    file.write_bytes(edited)
+    for each in (file, *copy_of_venv.site.glob("nvidia_cutlass_dsl*/RECORD")):
+        os.utime(each, (315532800, 315532800))
+    assert fresh(digest, python=copy_of_venv.python).value != before
+
+
+def test_a_wheels_digest_does_not_stand_for_a_file_as_old_as_its_record():
+    status = os.stat(__file__)
+    files = [RecordedFile(b"", status.st_size, status.st_mtime_ns + later) for later in (0, 1)]
+    assert [each.looks_untouched(status) for each in files] == [False, True]

@@ -157,3 +157,70 @@ def test_a_function_that_cannot_be_recorded_is_traced_at_each_call():
         return seen
 
     assert fresh(scenario, CUTLASS_DSL_FIXED_CACHE="direct").value == [0, 1, 2]
+
+
+def test_a_repeated_call_sees_a_librarys_flag_and_verify_checks_repeated_calls():
+    def scenario():
+        import os
+        import string
+        import sys
+        import types
+
+        import numpy
+        from cutlass import cute
+        from cutlass.cute.runtime import from_dlpack
+
+        import kernels as k
+
+        flags, array, results = {"exact": 0, "fast": 0}, numpy.zeros(1, "int32"), []
+        # As PyTorch keeps its flags.
+        library = sys.modules["numpy.flags"] = types.ModuleType("numpy.flags")
+        library.__class__ = type("Flags", (types.ModuleType,), {"exact": property(lambda _: flags["exact"])})
+        vars(string)["__getattr__"] = lambda name: flags[name] if name in flags else object.__getattribute__(0, name)
+
+        @cute.jit
+        def store(out):
+            out[0] = library.exact + 2 * string.fast
+
+        for change in ({}, {}, {"exact": 1}, {}, {"fast": 1}):
+            flags.update(change)
+            store(from_dlpack(array))
+            results.append(int(array[0]))
+
+        @cute.jit
+        def seven(out):
+            out[0] = 7
+
+        os.environ["CUTLASS_DSL_FIXED_CACHE"] = "verify"
+        for _ in range(3):
+            seven(from_dlpack(array))
+        known = vars(seven.__wrapped__)["_dsl_known_calls"]
+        known.update({key: each._replace(program_to_verify="another") for key, each in known.items()})
+        return results, k.error_of(seven, from_dlpack(array))
+
+    results, error = fresh(scenario, CUTE_DSL_ARCH="sm_90a", CUTLASS_DSL_FIXED_CACHE="direct").value
+    assert results == [0, 0, 1, 1, 3]
+    assert "the program of a repeated call" in error
+
+
+@pytest.mark.parametrize("variables", [{}, {"CUTE_DSL_ENABLE_TVM_FFI": 1}])
+def test_a_repeated_call_survives_the_dsl_dropping_its_entry(variables):
+    def scenario():
+        import cutlass
+        import numpy
+        from cutlass import cute
+        from cutlass.cute.runtime import from_dlpack
+
+        @cute.jit
+        def store(out, n: cutlass.Constexpr):
+            out[0] = n
+
+        array, results = numpy.zeros(1, "int32"), []
+        for number in (1, 1, 2, 1, 2, 2):
+            store(from_dlpack(array), number)
+            results.append(int(array[0]))
+        return results
+
+    variables = variables | {"CUTE_DSL_JIT_CACHE_MAX_ELEMS": 1, "CUTLASS_DSL_FIXED_CACHE": "direct"}
+    done = fresh(scenario, CUTE_DSL_ARCH="sm_90a", **variables)
+    assert (done.value, done.stderr) == ([1, 1, 2, 1, 2, 2], "")

@@ -15,8 +15,11 @@ class RecordedFile(NamedTuple):
     recorded_ns: int  # When the RECORD was written, which an installer does last.
 
     def looks_untouched(self, status: os.stat_result) -> bool:
-        """Whether the digest can stand for the file's contents, to spare reading them."""
-        return status.st_size == self.size and status.st_mtime_ns <= self.recorded_ns
+        """Whether the digest can stand for the file's contents, to spare reading them.
+
+        Equal times say nothing: Nix, Bazel and SOURCE_DATE_EPOCH give one time to all files, edited or not.
+        """
+        return status.st_size == self.size and status.st_mtime_ns < self.recorded_ns
 
 
 def recorded_files(installation: Installation, wheel: str) -> dict[str, RecordedFile]:

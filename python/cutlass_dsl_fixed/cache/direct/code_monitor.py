@@ -1,6 +1,7 @@
 """Noticing the first start of each piece of Python code in this thread."""
 
 import contextlib
+import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -76,11 +77,16 @@ class CodeMonitor:
             _monitoring.register_callback(_TOOL, _monitoring.events.PY_START, self._monitor)
             _monitoring.set_events(_TOOL, _monitoring.events.PY_START)
             _monitoring.restart_events()
+        # A collection runs code that is no part of the trace: finalizers, and callbacks such as JAX's.
+        was_collecting = gc.isenabled()
+        gc.disable()
         self._listen(True)
         try:
             yield
         finally:
             self.stop_but_for_output()
+            if was_collecting:
+                gc.enable()
             self._keeps_output = False
             if _monitoring:
                 _monitoring.set_events(_TOOL, 0)

@@ -20,7 +20,8 @@ _HAS_A_FLAG = dis.opmap["LOAD_GLOBAL"] if sys.version_info >= (3, 11) else None 
 _EXCEPT = "CHECK_EXC_MATCH" if sys.version_info >= (3, 11) else "JUMP_IF_NOT_EXC_MATCH"
 _BARE_EXCEPT = ("PUSH_EXC_INFO", "POP_TOP") if sys.version_info >= (3, 11) else ("POP_TOP",) * 3
 _SPECIAL_NAME = re.compile(r"""['".](__\w+__)""")
-_UNPORTABLE = {frozenset, CodeType, slice}
+# Since Python 3.14 a slice is a constant too, alone or in a tuple, and version 2 of marshal refuses it.
+_UNPORTABLE = {frozenset, CodeType, *((slice, tuple) if sys.version_info >= (3, 14) else ())}
 _digests: dict[int, tuple[str, Any]] = {}  # By id, each with a weak reference that takes it away.
 
 

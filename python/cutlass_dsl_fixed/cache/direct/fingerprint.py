@@ -185,6 +185,8 @@ class Fingerprint:
         if type(values.kind_of_module(module).__getattribute__) is types.FunctionType:  # Any look at it would load it.
             raise NotFingerprintable("it can reach a module that is loaded lazily")
         self._number(module)
+        if ownership.of_namespace(vars(module)) is not ownership.DSL:
+            self.read(values.kind_of_module, module)  # A new class may bring properties.
         self.add(f"module {vars(module).get('__name__')}")
 
     def _describe_descriptor(self, descriptor: Any, _: bool) -> None:

@@ -10,8 +10,6 @@ from ...overlay import catalogue
 from ...overlay.hook import current_plan
 from ...upstream.patches import Patch, all_patches, namespaces
 from ...util.file_digests import file_digest
-from ...wheels.installation import flavour_of, loaded_compiler
-from ...wheels.recorded_files import RecordedFile, recorded_files
 from ..compiled.key import compiler_digest
 from ..digests import digest_as_imported, digest_of
 from ..loaded import loaded_dsl
@@ -34,14 +32,9 @@ def digest() -> bytes:
 def _code_digest() -> bytes:
     """Settled once: the process keeps the code that it loaded."""
     installation = loaded_dsl().installation
-    recorded: dict[str, RecordedFile] = {}  # The wheels' digests spare reading 15 MB.
-    for wheel in ("base", "core", f"cu{flavour_of(loaded_compiler())}"):
-        recorded |= recorded_files(installation, f"nvidia-cutlass-dsl-libs-{wheel}")
     parts = [f"{installation.release} {sys.implementation.cache_tag}".encode(), compiler_digest()]
-    for name, entry in _files_of_the_dsl():
-        known = recorded.get(entry.path)
-        content = known.sha256 if known and known.looks_untouched(entry.stat()) else file_digest(entry.path)
-        parts.append(f"{name} {content.hex()}".encode())
+    # Each is read: people do edit these files, and a copy or an image keeps no time that would show it.
+    parts += [f"{name} {file_digest(entry.path).hex()}".encode() for name, entry in _files_of_the_dsl()]
     ours = [entry.path for name, entry in _python_files(_OURS) if not name.startswith(("aot/", "cli/"))]
     ours += [entry.path for _, entry in _python_files(catalogue.package().__path__[0])]
     # `digest_as_imported` remembers each, so the keys of the entry point and the preprocessor read no file again.

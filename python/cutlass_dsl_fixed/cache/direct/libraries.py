@@ -32,6 +32,10 @@ BEYOND_REACH = frozenset(
     initialize_cuda_context get_str_env_var get_bool_env_var get_int_env_var get_int_or_none_env_var
     has_env_var""".split()  # noqa: SIM905
 )
+# An array or a handle counts by its contents, and lies elsewhere in the next process.
+GIVE_AN_ADDRESS = frozenset(
+    {"ctypes", "__array_interface__", "__array_struct__", "byte_bounds", "from_dlpack", "getPtr"}
+)
 ASK_THE_GPU = frozenset(
     {"HardwareInfo", "min_blocks_per_mp", "get_device_attribute", "get_compute_capability_major_minor"}
 )

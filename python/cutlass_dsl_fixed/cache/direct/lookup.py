@@ -11,7 +11,18 @@ from ...upstream.stages import Tracing
 from ..compiled.key import TracedKey
 from ..compiled.query import Query, StoredModule
 from ..digests import digest_of
-from . import NotFingerprintable, call_inputs, effects, installed, steps, trace_output, trace_records, values, verifying
+from . import (
+    NotFingerprintable,
+    call_inputs,
+    effects,
+    installed,
+    memos,
+    steps,
+    trace_output,
+    trace_records,
+    values,
+    verifying,
+)
 from .fingerprint import Fingerprint
 from .recorder import Recorder, reason_for
 from .stored_values import Packer, Unpacker
@@ -86,6 +97,9 @@ class Lookup:
 
     def _use(self, record: TraceRecord, fingerprint: Fingerprint) -> bytes:
         """Does again what the trace did, but only once nothing can fail."""
+        for step in record.steps:  # Later code would find the entry, even after a change to what it was made from.
+            if step[0] == steps.MEMO_ENTRIES and not memos.holds(fingerprint.objects[step[1]], step[3]):
+                raise NotFingerprintable(f"it fills {steps.label(fingerprint, step)}")
         unpacker = Unpacker(fingerprint)
         attributes = effects.unpacked(record.attributes + record.kernel_names, fingerprint, unpacker)
         returned, kernels, events = map(unpacker.unpack, (record.returned, record.kernels, record.events))
@@ -124,6 +138,8 @@ class Lookup:
             self.query.reasons = [f"traced, as {reason_for(error, None)}"]  # It is why no record was found, too.
         else:
             self.fingerprint, self.events, self.returned = recorder.fingerprint, recorder.events, returned
+            if recorder.ordered_set:
+                self.query.reasons = [f"traced, as it may depend on the order of {recorder.ordered_set}"]
 
     def _record_of(self, recorder: Recorder, returned: Any) -> TraceRecord:
         fingerprint, dsl = recorder.fingerprint, self.tracing.dsl
@@ -172,6 +188,8 @@ class Lookup:
             if fingerprint.readings[-1][2] != digest:  # It changed while the passes ran.
                 self.record = None
                 return None
+        if self.recorder and self.recorder.ordered_set:
+            return None
         place, stored, checked, _ = self._search
         differences = None
         if stored and checked and self.query.level == settings.VERIFY:

@@ -44,6 +44,10 @@ def _text(value: Any) -> str | None:
     return repr(value) if is_a_constant and ownership.of_module(owner.__module__) is not ownership.USER else None
 
 
+def holds(function: Any, entries: Entries) -> bool:
+    return agrees((function, entries, {}))
+
+
 def agrees(use: tuple[Any, Entries, Entries]) -> bool:
     """use: the function, what the recorded trace may have found in its cache, and what it put there."""
     function, needed, computed = use

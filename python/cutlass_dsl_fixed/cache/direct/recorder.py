@@ -11,7 +11,18 @@ from ...upstream import ownership, patches
 from ...upstream.source_code import code_in
 from .. import jit_functions
 from ..failures import report
-from . import NotFingerprintable, code_objects, installed, libraries, memos, reads, steps, trace_output, values
+from . import (
+    NotFingerprintable,
+    code_objects,
+    installed,
+    libraries,
+    memos,
+    reads,
+    set_order,
+    steps,
+    trace_output,
+    values,
+)
 from .code_monitor import CodeMonitor
 from .fingerprint import Fingerprint
 from .listeners import Listeners, runs_the_users_code
@@ -31,6 +42,7 @@ class Recorder:
         self.taken: set[Step] = set()
         self.events: list[trace_output.Event] = []
         self.refusal: str | None = None  # Why this trace can have no record.
+        self.ordered_set: str | None = None  # One whose order it may have seen. Its record is then not stored.
         self._with_places = with_places
         self._monitor = CodeMonitor(self._on_first_start, _never_counts)
         self._hooks = contextlib.ExitStack()
@@ -95,6 +107,9 @@ class Recorder:
                 raise NotFingerprintable("a filter turns one of its warnings into an error")
             if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
                 raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
+            self._refuse_addresses()
+            codes = [code for each in self.fingerprint.ran for code in code_in(jit_functions.original_code(each))]
+            self.ordered_set = set_order.culprit(self.fingerprint, codes, self._words)
             for function, counts, contents in self._memos:
                 self._note_the_use_of_a_memo(function, counts, contents)
             reads_code = "__code__" in self._words
@@ -131,7 +146,7 @@ class Recorder:
             self._outlines.append(values.outline_of(value := fingerprint.objects[number]))
             if issubclass(type(value), ModuleType):
                 self._listeners.watch_the_module(value, number)
-            elif type(value) is values.MEMOISED and ownership.is_the_users(value):
+            elif type(value) is values.MEMOISED and _is_the_users_memo(value):
                 self._memos.append((value, value.cache_info(), memos.contents_of(value)))
             elif issubclass(type(value), type) and "__dataclass_fields__" in vars(value):
                 self._note_the_aliases_in_the_fields_of(value)
@@ -178,6 +193,8 @@ class Recorder:
             self.fingerprint.reads_declarations = True
         if code.co_name == "_prepare_compilation":
             self.refusal = "it compiles another function"
+        elif module == "cutlass.cute.runtime" and code.co_name == "from_dlpack" and self._started:
+            self.refusal = "it can ask for an address, with from_dlpack"
         elif module == "cutlass.cute.runtime" and self.fingerprint.examples and code.co_name in _OF_AN_EXAMPLE:
             self._asked_of_examples.add(_OF_AN_EXAMPLE[code.co_name])
 
@@ -266,6 +283,14 @@ class Recorder:
         if beyond := self._words & libraries.BEYOND_REACH:
             raise NotFingerprintable(f"it can reach the name {min(beyond)}")
 
+    def _refuse_addresses(self) -> None:
+        asking = self._words & libraries.GIVE_AN_ADDRESS
+        # Under any name. The DSL may have called it first, for an argument, and only a first start is noticed.
+        if any("cutlass.cute.runtime from_dlpack" in text for text in self.fingerprint.texts):
+            asking.add("from_dlpack")
+        if asking:
+            raise NotFingerprintable(f"it can ask for an address, with {min(asking)}")
+
     def _note_the_use_of_a_memo(self, function: Any, counts: Any, contents: tuple[Any, ...]) -> None:
         number, now = self.fingerprint.numbers[id(function)], function.cache_info()
         if (now.hits, now.misses) == (counts.hits, counts.misses):
@@ -280,6 +305,13 @@ class Recorder:
             raise NotFingerprintable(f"it stores objects in {steps.label(self.fingerprint, (steps.MEMO, number))}")
 
 
+def _is_the_users_memo(function: Any) -> bool:
+    """One that the user has put round a library's function has that library's module too."""
+    module = str(getattr(function, "__module__", ""))
+    is_a_copy = ownership.named(module, getattr(function, "__qualname__", "")) is not function
+    return ownership.is_the_users(function) or (is_a_copy and not ownership.is_the_dsls_module(module))
+
+
 def _names_in_the_annotations_of(owner: Any) -> list[str]:
     """In those that are still text."""
     texts = (each for each in values.annotations_of(owner).values() if type(each) is str)
@@ -292,6 +324,8 @@ def _refusal_for_a_librarys(code: CodeType) -> str | None:
         return "it logs"
     if code.co_name == "get_overloads":  # As `cute.extern` does. Only typing's own table leads to them.
         return "it looks for a function's overloads"
+    if code.co_name == "__init__" and "_ctypes" in code.co_names and "numpy" in code.co_filename:
+        return "it can ask for an address, with ctypes"
     return None
 
 

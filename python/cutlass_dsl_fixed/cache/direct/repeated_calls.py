@@ -1,5 +1,6 @@
 """Calls of a `@cute.jit` function that this process has made before: each checks its inputs and launches."""
 
+import contextlib
 import inspect
 import os
 import sys
@@ -11,7 +12,7 @@ from ...upstream import ownership, patches
 from ...upstream.stages import JitCall
 from ..compiled.query import key_of
 from ..jit_functions import ALWAYS_TRACED, KNOWN_CALLS
-from . import trace_output, values
+from . import trace_output, values, verifying
 from .call_inputs import adapter_tables, describe_the_function_and_its_arguments, is_within_a_trace, passing_obstacle
 from .fingerprint import Fingerprint
 from .lookup import Lookup
@@ -33,6 +34,7 @@ class _KnownCall(NamedTuple):
     events: list[trace_output.Event]
     returned: Any
     arguments: Any  # Kept alive, since the key holds their ids.
+    program_to_verify: str | None  # Under `verify`, the key of what it would launch. It is then traced all the same.
 
 
 class _KnownCalls(dict[Any, _KnownCall]):
@@ -52,18 +54,22 @@ class _KnownCalls(dict[Any, _KnownCall]):
         """A function that is pickled by value takes its attributes along."""
         return dict, ()
 
+    def find(self, call: JitCall) -> tuple[_KnownCall | None, list[Any]]:
+        """The same call, if its inputs are unchanged, and the arguments for the compiled function."""
+        if call.function is not self.function or is_within_a_trace() or passing_obstacle(call.dsl):
+            return None, []
+        key, passed, _ = self.take_apart(call.args, call.kwargs)
+        known = self.get(key)
+        return known if known and known.watchlist.is_unchanged() else None, passed
+
     def repeat(self, call: JitCall) -> None:
         """Launches, if the call is known."""
-        if call.function is not self.function or is_within_a_trace() or passing_obstacle(call.dsl):
-            return
         try:
-            key, passed, _ = self.take_apart(call.args, call.kwargs)
-            known = self.get(key)
-            if not (known and known.watchlist.is_unchanged()):
+            known, passed = self.find(call)
+            if not known or known.program_to_verify or (known.events and trace_output.would_raise(known.events)):
                 return
-            if known.events and trace_output.would_raise(known.events):
+            if (compiled := call.dsl.jit_cache.get(known.dsl_key)) is None:  # The DSL has dropped it.
                 return
-            compiled = call.dsl.jit_cache.get(known.dsl_key)
             if not known.is_for_tvm_ffi:
                 passed, _kept = compiled.generate_execution_args(*passed)
         except Exception:  # The usual way explains what is wrong with an argument.
@@ -153,40 +159,58 @@ def _fixed_point(lookup: Lookup) -> Fingerprint | None:
     return after if after.parts().items() <= lookup.call.parts.items() else None
 
 
-def after_the_launch(lookup: Lookup, call: JitCall) -> None:
+def to_verify(call: JitCall) -> _KnownCall | None:
+    """Before the trace: the call that `direct` would have repeated in its place."""
+    if settings.CACHE.text().lower() == settings.VERIFY and (calls := vars(call.function).get(KNOWN_CALLS)):
+        with contextlib.suppress(Exception):  # As in `repeat`.
+            known: _KnownCall | None = calls.find(call)[0]
+            return known if known and known.program_to_verify else None
+    return None
+
+
+def after_the_launch(lookup: Lookup, call: JitCall, expected: _KnownCall | None) -> None:
+    """expected: what `to_verify` gave."""
     query, dsl_key = lookup.query, lookup.tracing.result[1] if lookup.tracing.result else None
     if dsl_key and not lookup.is_finished:  # The DSL had the function in memory, so nothing was compiled.
         compiled = call.dsl.jit_cache.get(dsl_key)
         query.key = query.key or key_of(compiled)
         with query.closing():
             lookup.finish(compiled)
-    if lookup.is_refused:  # To record each of its calls in vain would make them slower than stock's.
-        vars(call.function)[ALWAYS_TRACED] = True
-    elif dsl_key and query.level == settings.DIRECT:
+    is_remembered = False
+    if dsl_key and not lookup.is_refused:
         with query.entries.may_fail():
-            _remember(lookup, dsl_key, call.args, call.kwargs)
+            is_remembered = _remember(lookup, dsl_key, call.args, call.kwargs)
+    # To record each of its calls in vain would make them slower than stock's.
+    if lookup.is_refused or (lookup.recorder and lookup.recorder.ordered_set and not is_remembered):
+        vars(call.function)[ALWAYS_TRACED] = True
+    if expected and query.key and query.key.digest != expected.program_to_verify:
+        raise verifying.error_for(query.function_name, ["the program of a repeated call"])
 
 
-def _remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) -> None:
+def _remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) -> bool:
     dsl, function, signature = lookup.tracing.dsl, lookup.tracing.function, lookup.tracing.signature
     fingerprint, compiled = lookup.fingerprint, dsl.jit_cache.get(dsl_key)
     if not (fingerprint and lookup.record and lookup.call and compiled and fingerprint.can_be_guarded):
-        return
+        return False
+    program = lookup.query.key.digest if lookup.query.key and lookup.query.level == settings.VERIFY else None
+    # With line information, the same call from another line is another program.
+    if lookup.query.level == settings.VERIFY and (program is None or lookup.call.with_places):
+        return False
     # An example tensor would be kept alive, and the caller could change a result for the next.
     if fingerprint.examples or not _is_constant(lookup.returned) or _has_varargs(function):
-        return
+        return False
     is_for_tvm_ffi = hasattr(compiled, "_create_tvm_ffi_function")
     if compiled.execution_args.original_signature != signature or (is_for_tvm_ffi and lookup.events):
-        return
+        return False
     known = vars(function).get(KNOWN_CALLS)
     if not known or known.function is not function or known.signature != signature:
         known = vars(function)[KNOWN_CALLS] = _KnownCalls(function, signature)
     try:
         key, _, held = known.take_apart(args, kwargs)
     except (_NoQuickKey, TypeError):  # The second for one of the DSL's own keywords.
-        return
+        return False
     if _has_others_adapter(lookup) or (call := _fixed_point(lookup)) is None:
-        return
+        return False
     watchlist = _watchlist_of_the_dsl(dsl, lookup.record.used_of_the_dsl)
     for each in fingerprint.objects:
         if values.outline_of(each):
@@ -196,7 +220,8 @@ def _remember(lookup: Lookup, dsl_key: str, args: Any, kwargs: dict[str, Any]) -
     known.pop(key, None)
     if len(known) >= _MOST_CALLS:
         del known[next(iter(known))]
-    known[key] = _KnownCall(watchlist, dsl_key, is_for_tvm_ffi, lookup.events, lookup.returned, held)
+    known[key] = _KnownCall(watchlist, dsl_key, is_for_tvm_ffi, lookup.events, lookup.returned, held, program)
+    return True
 
 
 def _is_constant(value: Any) -> bool:

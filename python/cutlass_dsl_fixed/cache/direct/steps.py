@@ -115,11 +115,18 @@ def attribute_named(place: tuple[ModuleType, str]) -> Any:
     return vars(place[0]).get(place[1], ABSENT)
 
 
+def _computed_attribute(place: tuple[ModuleType, str]) -> Any:
+    return getattr(*place, ABSENT)
+
+
 def _describe_an_attribute(fingerprint: Fingerprint, number: int, name: str) -> None:
     module = fingerprint.objects[number]
     if ownership.of_namespace(vars(module)) is ownership.LIBRARY:
         value = getattr(module, name, ABSENT)  # Libraries load some of their parts on first use.
-        fingerprint.read(attribute_named, (module, name))
+        # PyTorch's flags are properties of a module's class, which its dictionary does not show.
+        is_plain = values.kind_of_module(module) is ModuleType
+        is_stored = is_plain and (name in vars(module) or "__getattr__" not in vars(module))
+        fingerprint.read(attribute_named if is_stored else _computed_attribute, (module, name))
     else:
         value = fingerprint.read(attribute_named, (module, name))
         fingerprint.describe(values.kind_of_module(module))

@@ -44,8 +44,8 @@ def _pairs(mapping: Any) -> tuple[Any, ...]:
     return *mapping.keys(), *mapping.values()
 
 
-def _members(group: Any) -> tuple[Any, ...]:
-    """Only a set of numbers has the same order in every process."""
+def members_of(group: Any) -> tuple[Any, ...]:
+    """Only a set of integers has the same order in every process. set_order.py decides whether another's counts."""
     return tuple(group if all(type(each) is int for each in group) else sorted(group, key=repr))
 
 
@@ -59,8 +59,8 @@ NATIVE: dict[type, Contents] = {
     tuple: lambda items: (*tuple.__iter__(items),),
     list: lambda items: (*list.__iter__(items),),
     dict: lambda mapping: (*dict.keys(mapping), *dict.values(mapping)),
-    set: _members,
-    frozenset: _members,
+    set: members_of,
+    frozenset: members_of,
     slice: lambda part: (part.start, part.stop, part.step),
     collections.OrderedDict: lambda mapping: tuple(mapping),
     collections.defaultdict: lambda mapping: (mapping.default_factory,),

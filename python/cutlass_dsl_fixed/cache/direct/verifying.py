@@ -24,11 +24,14 @@ def conclude(query: Query, found: list[str] | None) -> None:
     elif found:
         query.counts = True
         query.note(f"direct differs in {', '.join(found)}")
-        raise CacheVerifyError(
-            f"{CACHE}=direct would have given a wrong result for {query.function_name}: it differs in "
-            f"{', '.join(found)}. The function depends on something that `direct` cannot see: make that an argument, "
-            f"or use {CACHE}=1."
-        )
+        raise error_for(query.function_name, found)
+
+
+def error_for(function_name: str, found: list[str]) -> CacheVerifyError:
+    return CacheVerifyError(
+        f"{CACHE}=direct would have given a wrong result for {function_name}: it differs in {', '.join(found)}. "
+        f"The function depends on something that `direct` cannot see: make that an argument, or use {CACHE}=1."
+    )
 
 
 def differences(stored: TraceRecord, checked: Fingerprint, traced: TraceRecord, recorded: Fingerprint) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...upstream.patches import ABSENT, dictionary_behind
 from ...upstream.snapshot import deep_copy
-from . import steps, values
+from . import memos, steps, values
 
 
 class _Members:
@@ -72,5 +72,10 @@ class Watchlist:
         elif read is values.attributes_of and isinstance(source, type | FunctionType):
             self._identical.add(vars(source), read(source))
             self.watch_size(vars(source))
+        elif read is memos.agrees:  # An entry that the trace made must still be there.
+            function, needed, computed = source
+            self._others.append((read, (function, needed | computed, {}), True))
+        elif read is values.members_of:  # In their order.
+            self._others.append((tuple, source, tuple(source)))
         else:
             self._others.append((read, source, read(source)))

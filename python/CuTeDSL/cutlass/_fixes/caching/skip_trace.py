@@ -64,13 +64,14 @@ def remember_the_call(call: JitCall) -> Iterator[None]:
     compilation = Compilation(call.function, dict(call.kwargs))
     with tolerated():
         from cutlass_dsl_fixed.cache.compiled.query import Query
-        from cutlass_dsl_fixed.cache.direct.repeated_calls import after_the_launch
+        from cutlass_dsl_fixed.cache.direct.repeated_calls import after_the_launch, to_verify
 
+        expected = to_verify(call)
         compilation.cache = Query(compilation)
     with compilations.set_current(compilation):
         yield
     if compilation.lookup:
-        after_the_launch(compilation.lookup, call)
+        after_the_launch(compilation.lookup, call, expected)
 
 
 @step(targets.RUN_PREPROCESSOR)
