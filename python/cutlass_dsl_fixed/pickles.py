@@ -19,7 +19,7 @@ _WAY_OUT = "A pickle travels only between equal installs. Compile the function h
 def _this_install() -> dict[str, str]:
     return {
         "nvidia-cutlass-dsl": release(),
-        "the CUDA flavour": f"cu{flavour_of(loaded_dsl().compiler)}",
+        "the CUDA build": f"cu{flavour_of(loaded_dsl().compiler)}",
         "the CPU architecture": os.uname().machine,
         "cutlass-dsl-fixed": __version__,
     }

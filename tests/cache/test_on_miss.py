@@ -61,7 +61,7 @@ def test_warn_compiles_and_spares_the_probe_of_the_gpu():
 
     done = fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE_ON_MISS="warn", CUTLASS_DSL_FIXED_CACHE=0)
     assert (done.stdout.split(), done.stderr.count("CuTe DSL: compiling")) == (["n=7"], 1)
-    assert "compiling host_only(n: Int32): the cache is off" in done.stderr
+    assert "compiling host_only(n: Int32): the cache is disabled" in done.stderr
     misspelt = fresh(scenario, **HOPPER, CUTLASS_DSL_FIXED_CACHE_ON_MISS="eror").stderr
     assert "Use warn or error" in misspelt
     assert "compiling host_only" in misspelt

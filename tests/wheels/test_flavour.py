@@ -46,7 +46,7 @@ def test_a_driver_too_old_for_any_flavour(monkeypatch):
 
 def test_a_value_that_means_nothing():
     done = sh(sys.executable, "-c", "import cutlass", check=False, CUTLASS_DSL_FIXED_CUDA="newest")
-    assert "CUTLASS_DSL_FIXED_CUDA='newest' names no flavour. Use 12 or 13" in done.stderr
+    assert "CUTLASS_DSL_FIXED_CUDA='newest' names no CUDA build of the DSL. Use 12 or 13" in done.stderr
 
 
 def test_a_wheel_left_from_an_older_release(copy_of_venv, monkeypatch):
@@ -70,7 +70,7 @@ def test_cu12_alone(copy_of_venv, monkeypatch):
         offer = flavour_choice.offer_of_cuda_13(installation, flavour_choice.choose(installation))
         assert (f"[cu13]=={RELEASE}" in (offer or "")) == is_offered
     monkeypatch.setenv("CUTLASS_DSL_FIXED_CUDA", "13")
-    with pytest.raises(InstallationError, match=r"cu13 flavour is not installed\. Run: .*pip install"):
+    with pytest.raises(InstallationError, match=r"cu13 build of the DSL is not installed\. Run: .*pip install"):
         flavour_choice.choose(installation)
 
 

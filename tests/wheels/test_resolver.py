@@ -57,7 +57,7 @@ def test_each_refusal_has_its_reason():
     Path("link.so").symlink_to(runtime_in("old/nvidia_cutlass_dsl/lib"))
     reasons = {
         "dangling": "dangling link",
-        "folder": "is a folder",
+        "folder": "is a directory",
         "pipe": "not a regular file",
         "link.so": "another install",
         runtime_in("empty", b""): "is empty",
@@ -67,7 +67,7 @@ def test_each_refusal_has_its_reason():
         runtime_in("blank", whole[:100_000].ljust(len(whole), b"\0")): "half-copied",
         runtime_in("power", whole[:18] + b"\x15\0" + whole[20:]): "built for ppc64le",
         next(RUNTIME.parent.glob(f"stubs/*/{RUNTIME.name}")): "link stub",
-        RUNTIME.parents[2] / f"cu{25 - FLAVOUR}/lib" / RUNTIME.name: "other CUDA flavour",
+        RUNTIME.parents[2] / f"cu{25 - FLAVOUR}/lib" / RUNTIME.name: "other CUDA build",
     }
     for path, reason in reasons.items():
         resolution = resolve(path)

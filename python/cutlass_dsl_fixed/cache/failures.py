@@ -37,6 +37,6 @@ def tolerated(reasons: list[str] | None = None) -> Iterator[None]:
         if reasons is not None:
             reasons.append(f"the cache failed: {error!r}")
         warn_if_asked_for(
-            f"the compile cache failed ({error!r}), so compiles may take their full time. {CACHE}=0 turns it off.",
+            f"the compile cache failed ({error!r}), so compiles may take their full time. {CACHE}=0 disables it.",
             topic="cache failure",
         )

@@ -29,14 +29,14 @@ def open_entries(*, no_cache: bool = False) -> tuple[Entries, str | None]:
 def _folders(no_cache: bool) -> tuple[Folders | None, str | None]:
     try:
         if settings.CACHE.get() == settings.OFF:
-            return None, "the cache is off"
+            return None, "the cache is disabled"
         if why_not := why_the_fix_is_off():
             return None, why_not
         if no_cache or any(dsl.envar.no_cache or dsl.envar.disable_file_caching for dsl in dsl_objects()):
-            return None, "one of NVIDIA's switches turns caching off"
+            return None, "one of NVIDIA's switches disables caching"
         folders = chosen_folders()
     except settings.SettingError as error:
-        warn_if_asked_for(f"the compile cache is off: {error}")
+        warn_if_asked_for(f"the compile cache is disabled: {error}")
         return None, str(error)
     for problem in folders.problems:
         warn_if_asked_for(problem)

@@ -63,8 +63,8 @@ def _why_unwritable(own: Store, check: bool) -> str | None:
             own.check_permissions()
     except OSError as error:
         return (
-            f"cannot write the cache in {own.folder} ({error.strerror}). Set CUTE_DSL_CACHE_DIR to a folder that this "
-            f"machine can write, and name a read-only one in {settings.CACHE_LAYERS}."
+            f"cannot write the cache in {own.folder} ({error.strerror}). Set CUTE_DSL_CACHE_DIR to a directory that "
+            f"this machine can write, and name a read-only one in {settings.CACHE_LAYERS}."
         )
     return None
 

@@ -14,29 +14,51 @@ from .click_errors import as_messages
 
 @click.command()
 @click.argument("spec", type=click.Path(path_type=Path))
-@click.option("--name", help="The library's name, and the prefix of its functions.  [default: the spec's]")
-@click.option("--arch", "archs", multiple=True, required=True, help="GPU archs, such as sm_80,sm_90a or '8.0;9.0a'.")
-@click.option("-o", "--out", default="out", show_default=True, type=click.Path(path_type=Path), help="Output folder.")
-@click.option("-j", "--jobs", type=click.IntRange(min=1), help="Workers.  [default: one for each usable CPU]")
+@click.option("--name", help="The library's name, and the prefix of its functions.  [default: the spec's file name]")
+@click.option(
+    "--arch", "archs", multiple=True, required=True, help="GPU architectures, such as sm_80,sm_90a or '8.0;9.0a'."
+)
+@click.option(
+    "-o", "--out", default="out", type=click.Path(path_type=Path), help="The output directory.  [default: out]"
+)
+@click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), help="How many kernels compile at once.  [default: the usable CPUs]"
+)
 @click.option("--tvm-ffi", is_flag=True, help="Build a library for tvm_ffi.load_module.")
-@click.option("--host", help="The CPU that will run the library: x86_64 or aarch64.  [default: this one]")
-@click.option("--runtime-wheel", type=click.Path(path_type=Path), help="NVIDIA's wheel for that host, or its folder.")
+@click.option("--host", help="The CPU that will run the library: x86_64 or aarch64.  [default: this machine's]")
+@click.option(
+    "--runtime-wheel",
+    type=click.Path(path_type=Path),
+    help="With --host, NVIDIA's wheel for that CPU, or the directory that holds it.",
+)
 @click.option(
     "--runtime",
     default="static",
     metavar="static|shared|preloaded",
-    help="With shared, the library takes the DSL's runtime at load and holds nothing of NVIDIA's. With preloaded, it "
-    "does not name that runtime either, as a wheel needs.  [default: static]",
+    help="How to link NVIDIA's runtime library. With shared, your library holds nothing of NVIDIA's and finds the "
+    "runtime when it is loaded. With preloaded, the program must load the runtime first, as a wheel does.  "
+    "[default: static]",
 )
 @click.option("--cc", help="The C compiler.  [default: $CC or cc; HOST-linux-gnu-gcc for another host]")
-@click.option("--shard", metavar="I/N", help="Compile one of N parts. The same command without it links them.")
+@click.option(
+    "--shard", metavar="I/N", help="Compile only part I of N. The same command without --shard links the parts."
+)
 @click.option("--cache/--no-cache", default=True, help="Use the compile cache.  [default: yes]")
 @click.option(
-    "--depfile", type=click.Path(path_type=Path), help="Write what the library depends on, for Make or Ninja."
+    "--depfile",
+    type=click.Path(path_type=Path),
+    help="Write the library's dependencies to this file, for Make or Ninja.",
 )
-@click.option("--depfile-for", metavar="make|ninja|cmake", help="Whose rules for odd names it follows.")
+@click.option(
+    "--depfile-for",
+    metavar="make|ninja|cmake",
+    help="The tool that will read the depfile. It matters only if a path has special characters.",
+)
 def build(spec: Path, **options: Any) -> None:
-    """Build the kernels of SPEC into one C library for several GPUs."""
+    """Build kernels into one C library for several GPUs.
+
+    SPEC is a Python file whose functions are marked with `@aot.export`. No GPU is needed.
+    """
     from .. import aot
     from ..upstream.ownership import is_installed
 

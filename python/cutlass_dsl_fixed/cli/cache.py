@@ -18,17 +18,20 @@ LIST_FORMAT = 1
 
 @click.group()
 def cache() -> None:
-    """Show or empty the compile cache."""
+    """Inspect or empty the compile cache."""
 
 
 @cache.command()
 def info() -> None:
-    """Show where the cache is and how full."""
+    """Show the cache's directory, state and size.
+
+    It also lists the read-only layers, the remote cache, and any problem with them.
+    """
     store = Store()
     with as_messages(settings.SettingError, OSError):
         files = store.files()
         state = status()
-        click.echo(f"folder   {store.folder}")
+        click.echo(f"location {store.folder}")
         click.echo(f"state    {state.summary()}")
         click.echo(f"entries  {sum(not path.endswith(UNFINISHED_SUFFIX) for path, _ in files)}")
         used = sum(each.st_size for _, each in files)
@@ -43,9 +46,13 @@ def info() -> None:
 
 
 @cache.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, which also has all the parts of each key.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, which also has all the parts of each cache key.")
 def list_entries(as_json: bool) -> None:
-    """Show each compiled function in the cache and its layers, the most recently used first."""
+    """List the compiled functions in the cache.
+
+    Each line has the day of the last use, the size, the GPU architecture, the CUDA 12 or 13 build, the DSL's release
+    and the function. The most recently used come first. Read-only layers are listed too, and the remote cache is not.
+    """
     own = Store()
     stores = [] if own.fault(may_create=False) else [own]
     for layer in layers():
@@ -88,7 +95,10 @@ def _rows(store: Store, *, is_a_layer: bool) -> list[dict[str, Any]]:
 
 @cache.command()
 def clear() -> None:
-    """Remove the cache's entries, and nothing else. Layers are left as they are."""
+    """Delete the entries in the cache's directory.
+
+    Other files, read-only layers and the remote cache are left as they are.
+    """
     store = Store()
     with as_messages(OSError):
         store.clear()

@@ -16,7 +16,7 @@ from .gpu import gpu
 @click.version_option(__version__)
 @click.pass_context
 def commands(context: click.Context) -> None:
-    """Check, link and build with NVIDIA's CuTe DSL."""
+    """Check an install of NVIDIA's CuTe DSL, manage its compile cache, and build kernels into C libraries."""
     if context.invoked_subcommand in ("build", "gpu"):  # `doctor` must meet what a program would.
         provide_a_temp_folder()
 
@@ -25,7 +25,7 @@ def commands(context: click.Context) -> None:
 @commands.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def config(arguments: tuple[str, ...]) -> None:
-    """Print compile and link flags."""
+    """Print compiler and linker flags for exported kernels."""
     from .config import main
 
     sys.exit(main(list(arguments)))
@@ -33,9 +33,17 @@ def config(arguments: tuple[str, ...]) -> None:
 
 @commands.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-@click.option("--check", is_flag=True, help="Also check each file's digest, and compile, link and cache a kernel.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Also verify the checksum of each of NVIDIA's files, and compile, link and cache a small kernel. No GPU is "
+    "needed.",
+)
 def doctor(as_json: bool, check: bool) -> None:
-    """Report on the install and its settings. Exits with 1 on a problem."""
+    """Check the install and its environment variables.
+
+    The report shows which fixes are enabled, and what to do about each problem. The exit status is 1 if there is one.
+    """
     from ..doctor.examination import examine
     from ..doctor.screen import screen
 

@@ -11,25 +11,30 @@ from ..wheels.library_flags import is_native, library_flags
 from ..wheels.linking import Runtime, oldest_cuda, required_toolkit, static_link_flags, static_runtime, tvm_ffi_file
 
 _QUESTIONS = {
-    "version": "this package's version, the DSL's release and the CUDA flavour",
-    "cflags": "-I flags for exported headers",
-    "libdir": "the folder of the shared runtime",
-    "ldflags": "the -L flag for it",
-    "libs": "the -l flags for it",
-    "static": "a whole link line for the static runtime, in place of --ldflags and --libs",
-    "cmake_dir": "the folder of the CMake package, for -DCutlassDslFixed_DIR",
+    "version": "this package's version, the DSL's release, and whether its CUDA 12 or 13 build is used",
+    "cflags": "the -I flags that an exported header needs",
+    "libdir": "the directory of the DSL's shared runtime library",
+    "ldflags": "the -L flag for the shared runtime library",
+    "libs": "the -l flags for the shared runtime library",
+    "static": "a whole link line for the static runtime library, in place of --ldflags and --libs",
+    "cmake_dir": "the directory of the CMake package, for -DCutlassDslFixed_DIR",
 }
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="cutlass-dsl-fixed config",
-        description="Print flags for compiling and linking exported kernels, one line for each question.",
+        description="Print compiler and linker flags for exported kernels. Each option asks for one line of output.",
     )
     for question, meaning in _QUESTIONS.items():
         parser.add_argument(f"--{question.replace('_', '-')}", action="store_true", help=meaning)
     parser.add_argument("--with-tvm-ffi", action="store_true", help="add TVM-FFI to --cflags, --libs and --static")
-    parser.add_argument("--target", default="", metavar="TRIPLE", help="link for another host, against a stub")
+    parser.add_argument(
+        "--target",
+        default="",
+        metavar="TRIPLE",
+        help="link for another CPU, such as aarch64-linux-gnu, against a stub library",
+    )
     options = parser.parse_args(arguments)
     if not any(getattr(options, question) for question in _QUESTIONS):
         parser.print_help()

@@ -9,12 +9,13 @@ from .click_errors import as_messages
 
 @click.command()
 @click.option(
-    "--device", default=0, type=click.IntRange(min=0), help="Which of the visible GPUs; the first by default."
+    "--device", default=0, type=click.IntRange(min=0), help="The number of the GPU, among those visible.  [default: 0]"
 )
 def gpu(device: int) -> None:
-    """Print this GPU's facts, to compile for it elsewhere.
+    """Describe this machine's GPU, to compile for it elsewhere.
 
-    Save them in a file, and name that in CUTLASS_DSL_FIXED_GPU.
+    Save the output as a GPU file, as in `cutlass-dsl-fixed gpu > h100.json`. On the machine that compiles, set the
+    environment variable CUTLASS_DSL_FIXED_GPU to that file's path.
     """
     with as_messages(UnknownGpuError):
         record = local_gpu.record_in_a_child(None, device, with_clusters=True)

@@ -16,9 +16,9 @@ def cause_of(step: str, outcome: str, wheels: Wheels) -> Problem:
     if f"{ARCH}=" in outcome:
         return Problem("")  # That error already says what to do.
     if is_about_a_full_disk(outcome):
-        return Problem("Make room in the temporary folder, or name another in TMPDIR.")
+        return Problem("Make room in the temporary directory, or name another in TMPDIR.")
     if "No usable temporary directory" in outcome:
-        return Problem("The DSL needs one. Name a writable folder in TMPDIR.")
+        return Problem("The DSL needs one. Name a writable directory in TMPDIR.")
     if step in LINKS and outcome.startswith(("FileNotFoundError", "PermissionError")):
         return Problem("Install a C compiler, or name one in CC.")
     if cause := wheels.problem(by_digest=True) or _cause_in_other_packages(step, wheels):
@@ -29,11 +29,11 @@ def cause_of(step: str, outcome: str, wheels: Wheels) -> Problem:
     if outcome.startswith("EOFError") or "bad marshal data" in outcome:
         return Problem("A .pyc file is damaged. Run:", installer.reinstall([w.pin for w in wheels.by_name.values()]))
     if not ENABLED.get():
-        return Problem(f"Unset {ENABLED}, which turns the fixes off.")
+        return Problem(f"Unset {ENABLED}, which disables the fixes.")
     if step in LINKS:
         return Problem("Name a working C compiler in CC.")
     return Problem(
-        "No file is damaged, so a reinstall will not help. Try without the settings above, and in an empty folder."
+        "No file is damaged, so a reinstall will not help. Try without the settings above, and in an empty directory."
     )
 
 
@@ -58,14 +58,16 @@ def _cause_in_other_packages(step: str, wheels: Wheels) -> Problem | None:
 def unlisted_dsl(packages_folder: str) -> Problem:
     folder = os.path.dirname(os.path.dirname(packages_folder))
     return Problem(
-        f"the DSL is in {folder}, where no .pth file has run, as in a directory on PYTHONPATH. So the fixes are off, "
-        "and `import cutlass` fails, until the program calls cutlass_dsl_fixed.install(). Call it before that import."
+        f"the DSL is in {folder}, where no .pth file has run, as in a directory on PYTHONPATH. So the fixes are "
+        "disabled, and `import cutlass` fails, until the program calls cutlass_dsl_fixed.install(). "
+        "Call it before that import."
     )
 
 
 def lost_hook() -> Problem:
     """No index has this package, so it is reinstalled from where it came from."""
-    words, package = "the fixes are off, because cutlass_dsl_fixed.pth did not run.", installed("cutlass-dsl-fixed")
+    words = "the fixes are disabled, because cutlass_dsl_fixed.pth did not run."
+    package = installed("cutlass-dsl-fixed")
     origin = json.loads(package.read("direct_url.json") or "{}") if package else {}
     if not (package and origin and damage_to(package, by_digest=False).files):
         way = "Reinstall this package in site-packages, or call cutlass_dsl_fixed.install() before importing cutlass."

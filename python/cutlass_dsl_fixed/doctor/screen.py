@@ -37,7 +37,7 @@ def screen(report: Report) -> str:
                 f"{state}: {', '.join(names)}", _WIDTH, subsequent_indent="  ", break_on_hyphens=False
             )
         ],
-        "turned off": [f"{name}: {reason}" for name, reason in report.turned_off.items()],
+        "disabled": [f"{name}: {reason}" for name, reason in report.turned_off.items()],
         "cache": [report.cache.summary() if report.cache else "off"],
         "trial": textwrap.wrap(steps, _WIDTH),
         "not tried": [f"{step}: {reason}" for step, reason in report.skipped.items()],

@@ -87,7 +87,7 @@ class _Trial:
     def _expect_of_the_cache(self, expected: str) -> None:
         plan = current_plan()
         if not (plan and any(fix.name == "compile-cache" for fix in plan.in_effect())):
-            raise _CannotBeTriedError("the fix compile-cache is off")
+            raise _CannotBeTriedError("the fix compile-cache is disabled")
         log = os.path.join(self.folder, f"{expected}.log")
         os.environ.update({settings.CACHE_DIR.name: os.path.join(self.folder, "cache"), settings.CACHE_LOG.name: log})
         for variable in (settings.CACHE_LAYERS, settings.CACHE_REMOTE, settings.CACHE_SIZE):

@@ -37,7 +37,7 @@ class TrialProcess(contextlib.ExitStack):
                 os.posix_fallocate(file.fileno(), 0, _ROOM_NEEDED)
         except OSError as error:
             cause = in_words(error, [tempfile.gettempdir()]) if is_about_a_full_disk(str(error)) else error.strerror
-            self.problems.append(f"--check has no folder to work in: {str(cause).rstrip('.')}. Name one in TMPDIR.")
+            self.problems.append(f"--check has no directory to work in: {str(cause).rstrip('.')}. Name one in TMPDIR.")
             return ""
         return folder
 

@@ -192,7 +192,9 @@ def _current_overlay() -> _Overlay | None:
         try:
             _overlays[package] = _Overlay(Plan(Installation(package), is_hooked=True))
         except Exception as error:  # Nothing is wrapped yet, so the DSL can still run as it does without us.
-            warn_once(f"every fix is off, as they cannot be set up for {package}: {error!r}. Reinstall both packages.")
+            warn_once(
+                f"the fixes are disabled, as they cannot be set up for {package}: {error!r}. Reinstall both packages."
+            )
     if overlay := _overlays.get(package):
         overlay.drop_what_was_missed()
         if finder and overlay.targets:

@@ -47,8 +47,8 @@ class Plan:
         )
         if lost:
             self.warnings.append(
-                f"another import hook loaded {', '.join(sorted(modules))}, so these fixes are off: {', '.join(lost)}. "
-                "Make that hook leave `cutlass` alone."
+                f"another import hook loaded {', '.join(sorted(modules))}, so these fixes are disabled: "
+                f"{', '.join(lost)}. Make that hook leave `cutlass` alone."
             )
         return lost
 

@@ -41,7 +41,7 @@ def provide_a_temp_folder() -> None:
         tempfile.gettempdir()
     except FileNotFoundError as error:
         if not os.access("/dev/shm", os.W_OK):
-            raise OSError(f"{error.strerror}. Name a writable folder in TMPDIR.") from None
+            raise OSError(f"{error.strerror}. Name a writable directory in TMPDIR.") from None
         os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
 
@@ -59,7 +59,7 @@ def in_words(error: BaseException, folders: Iterable[str] = ()) -> str:
     candidates = named or [*folders, *([os.path.dirname(output)] if os.path.isfile(output) else [])] or [output]
     folder = min(map(nearest_existing, candidates), key=_room_in)
     details = "" if isinstance(cause, OSError) else f"{error}\n"
-    return f"{details}No space left on the disk that holds {folder}. Make room there, or use another folder."
+    return f"{details}No space left on the disk that holds {folder}. Make room there, or use another directory."
 
 
 def is_about_a_full_disk(text: str) -> bool:

@@ -34,7 +34,7 @@ class Elf:
         try:
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
-                raise UnloadableError("is a folder" if stat.S_ISDIR(status.st_mode) else "is not a regular file")
+                raise UnloadableError("is a directory" if stat.S_ISDIR(status.st_mode) else "is not a regular file")
             self._size = status.st_size
             with open(path, "rb") as file:
                 self._check(file)

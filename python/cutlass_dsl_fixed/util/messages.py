@@ -41,6 +41,6 @@ def warn_once(message: str, *, topic: str = "") -> None:
 def warn_of_unwritable(folder: str, error: OSError) -> None:
     warn_once(
         f"cannot write the cache in {folder} ({error.strerror}), so compiles are not saved. "
-        "Set CUTE_DSL_CACHE_DIR to a folder that this machine can write.",
+        "Set CUTE_DSL_CACHE_DIR to a directory that this machine can write.",
         topic="unwritable cache",
     )

@@ -28,25 +28,29 @@ def choose(installation: Installation) -> Choice:
 
     if asked := _asked_for():
         if asked not in usable:
-            missing = Problem(f"the cu{asked} flavour is not installed. Run:", installation.install_command(asked))
+            missing = Problem(
+                f"the cu{asked} build of the DSL is not installed. Run:", installation.install_command(asked)
+            )
             cause = stale.get(asked, missing)
             raise InstallationError(f"{CUDA} asks for CUDA {asked}, but {cause.words}", cause.remedy)
         return Choice(asked, compilers[asked], f"{CUDA} asks for it", [])
     if not usable:
-        missing = Problem("no CUDA flavour is installed for this Python. Run:", installation.reinstall_command(None))
+        missing = Problem(
+            "no CUDA 12 or 13 build is installed for this Python. Run:", installation.reinstall_command(None)
+        )
         *others, last = stale.values() or [missing]
         raise InstallationError(
             " ".join([f"CuTe DSL {installation.release}:", *map(str, others), last.words]), last.remedy
         )
 
-    reason = "the newest usable flavour; there is no driver"
+    reason = "the newest usable CUDA 12 or 13 build; there is no driver"
     if driver := driver_version():
         supported = f"CUDA {driver // 1000}.{driver % 1000 // 10}"
-        reason = f"the newest usable flavour that a {supported} driver runs"
+        reason = f"the newest usable CUDA 12 or 13 build that a {supported} driver runs"
         if usable[0] > driver // 1000:
             repair = installation.reinstall_command(12) if usable[0] > 12 else ""
             raise InstallationError(
-                f"the driver supports {supported}, and the oldest usable flavour is cu{usable[0]}. Update the "
+                f"the driver supports {supported}, and the oldest usable build of the DSL is cu{usable[0]}. Update the "
                 f"driver, or set {CUDA}={usable[0]} to build for another machine.{repair and ' For CUDA 12, run:'}",
                 repair,
             )
@@ -71,7 +75,7 @@ def _asked_for() -> int | None:
         return None
     found = re.fullmatch(r"(?:cu|cuda)?[ -]?(1[23])(?:\.[\dx]+)*", text.lower())
     if not found:
-        raise InstallationError(f"{CUDA}={text!r} names no flavour. Use 12 or 13, or unset it.")
+        raise InstallationError(f"{CUDA}={text!r} names no CUDA build of the DSL. Use 12 or 13, or unset it.")
     return int(found[1])
 
 

@@ -61,11 +61,12 @@ class Resolution:
         if not found:
             return None
         is_this_install = os.path.realpath(self._own[0]).startswith(os.path.realpath(found[1]) + os.sep)
-        return "the other CUDA flavour" if is_this_install else "another install"
+        return "the other CUDA build" if is_this_install else "another install"
 
     def warnings(self, variable: str = LIBS.name) -> list[str]:
         return [
-            f"skipping {entry.path} in {variable}: it {entry.refusal}. Remove it there, or unset the variable."
+            f"skipping {entry.path} in {variable}: it {entry.refusal}. "
+            "Remove it there, or unset the environment variable."
             for entry in self.entries
             if entry.refusal
         ]

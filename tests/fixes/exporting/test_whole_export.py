@@ -55,7 +55,7 @@ def test_a_wrong_path_is_named(folder):
     assert plain.startswith("DSLRuntimeError")
     assert packed.startswith(("FileNotFoundError", "NotADirectoryError"))
     for error in (plain, packed):
-        assert f"{folder} is not a folder" in error
+        assert f"{folder} is not a directory" in error
         assert "bug in the DSL" not in error
     assert contents(".") == OLD
 

@@ -16,7 +16,7 @@ _HELPERS_OF_THE_DSL = ("cutlass.utils.hardware_info", "cutlass.cute.testing", "c
 # Keywords of `cute.compile` that say what becomes of the program, and not what it is.
 _DECIDED_BY_THE_BUILD = ("func", "options", "no_cache", "no_jit_engine", "compile_only", "export_name")
 _CACHE_HINT = (
-    "The library's own cache may have answered. Turn that off with the export's `environment`, as with "
+    "The library's own cache may have answered. Disable it with the export's `environment`, as with "
     "QUACK_CACHE_ENABLED=0, and do not call the library before the capture."
 )
 
@@ -45,7 +45,7 @@ class _StandIn:
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(
             f"aot.capture did not compile this kernel, so it has no {name}. If the library's own cache asks for "
-            "that, turn the cache off with the export's `environment`."
+            "that, disable the cache with the export's `environment`."
         )
 
 

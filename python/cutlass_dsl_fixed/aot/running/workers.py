@@ -44,7 +44,7 @@ def prepare(request: Request) -> dict[str, str]:
     send_warnings_to_the_parent()
     _make_path_settings_absolute()
     if is_switched_off():
-        raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED turns them off. Unset it.")
+        raise BuildError("the build needs the fixes, and CUTLASS_DSL_FIXED disables them. Unset it.")
     install()
     target_gpu.keep_to_the_arch()
     try:

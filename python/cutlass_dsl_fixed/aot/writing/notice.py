@@ -5,8 +5,8 @@ from ..request import Request
 from .output import MARK, notice_name, sha256
 
 _DSL_TERMS = """\
-NVIDIA's licence for the CuTe DSL is the file licenses/LICENSE in the .dist-info folder of each of its wheels, and is at
-https://docs.nvidia.com/cutlass/latest/media/docs/pythonDSL/license.html
+NVIDIA's licence for the CuTe DSL is the file licenses/LICENSE in the .dist-info directory of each of its wheels, and is
+at https://docs.nvidia.com/cutlass/latest/media/docs/pythonDSL/license.html
 Its section 1.1 grants the distribution of the DSL's Python files and names no binary one. Section 2.2 restricts passing
 on any other part, and section 3 says who may have it within an organisation. Section 2.11 concerns compiled output."""
 _CUDA_TERMS = """\
@@ -32,8 +32,8 @@ def notice(request: Request, files: list[str], release: str, flavour: int | None
     ]
     if request.shared_runtime:
         sections.append(
-            "This build put no file of NVIDIA's in the folder, and no runtime of theirs in the libraries. They need\n"
-            f"NVIDIA's {SHARED_RUNTIME}, which comes with nvidia-cutlass-dsl-libs-cu{flavour} {release}."
+            "This build put no file of NVIDIA's in the directory, and no runtime of theirs in the libraries. They\n"
+            f"need NVIDIA's {SHARED_RUNTIME}, which comes with nvidia-cutlass-dsl-libs-cu{flavour} {release}."
         )
     else:
         # If the manifest is lost, the next build recognises these copies by the digests here.
@@ -42,7 +42,7 @@ def notice(request: Request, files: list[str], release: str, flavour: int | None
             "\n".join(["NVIDIA's, copied unchanged, each after its SHA-256:", *listed]),
             f"lib{library}.so also holds code of NVIDIA's {STATIC_RUNTIME}. So does whatever is\n"
             "linked with that file, such as the library that cutlass_dsl_add_library makes in CMake.\n"
-            "With `--runtime shared`, neither the folder nor the libraries hold NVIDIA's runtimes.",
+            "With `--runtime shared`, neither the directory nor the libraries hold NVIDIA's runtimes.",
         ]
     sections += [_DSL_TERMS, _CUDA_TERMS] if cudart in files else [_DSL_TERMS]
     return "\n\n".join(sections) + "\n"

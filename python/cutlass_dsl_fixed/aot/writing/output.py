@@ -31,7 +31,7 @@ class Output:
         self._manifest = folder / f"{library}.manifest.json"
         for place in (folder, *folder.parents):
             if os.path.lexists(place) and not place.is_dir():
-                raise BuildError(f"{place} is a file, so {folder} cannot be the output folder. Name another.")
+                raise BuildError(f"{place} is a file, so {folder} cannot be the output directory. Name another.")
         _files_in(self._manifest)
 
     def _recorded(self) -> dict[str, str]:
@@ -58,7 +58,7 @@ class Output:
         for path in (self._folder / name for name in names):
             # An identical file may stay: another library in this folder may have brought NVIDIA's runtime.
             if os.path.lexists(path) and not self._is_ours(path, recorded) and not _are_same(path, built / path.name):
-                raise BuildError(f"{path} was not written by an earlier build. Move it, or name another folder.")
+                raise BuildError(f"{path} was not written by an earlier build. Move it, or name another directory.")
 
     def replace(self, built: Path, names: list[str], manifest: dict[str, Any]) -> None:
         """Move the named files in from `built`: all of them, or none."""

@@ -20,7 +20,7 @@ def package_files(request: Request, release: str, flavour: int | None) -> dict[s
     # pkg-config escapes spaces in pcfiledir itself. Only plain -L and -l suit gcc, nvcc and CMake alike, so the
     # archive has a second name, which no shared library has.
     pkg_config_file = f"""\
-# {MARK} For another toolkit: --define-variable=cuda=FOLDER
+# {MARK} For another toolkit: --define-variable=cuda=DIRECTORY
 cuda=/usr/local/cuda
 {variables}
 Name: {library}
@@ -63,7 +63,7 @@ find_library(CUTE_DSL_RUNTIME_LIBRARY {SHARED_RUNTIME} PATHS "{hint}")
 if(NOT CUTE_DSL_RUNTIME_LIBRARY)
   set({library}_FOUND FALSE)
   set({library}_NOT_FOUND_MESSAGE "{library} needs NVIDIA's {SHARED_RUNTIME}. Name it with \\
--DCUTE_DSL_RUNTIME_LIBRARY. `cutlass-dsl-fixed config --libdir` prints its folder.")
+-DCUTE_DSL_RUNTIME_LIBRARY. `cutlass-dsl-fixed config --libdir` prints its directory.")
   return()
 endif()
 find_package(CUDAToolkit QUIET)"""

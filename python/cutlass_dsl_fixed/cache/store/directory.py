@@ -65,7 +65,7 @@ class Store:
 
     def refusal(self) -> str | None:
         fault = self.fault(may_create=True)
-        return fault and f"{fault}, so compiles are not saved. Set CUTE_DSL_CACHE_DIR to a folder of your own."
+        return fault and f"{fault}, so compiles are not saved. Set CUTE_DSL_CACHE_DIR to a directory of your own."
 
     def path(self, key: str, kind: str = MODULE) -> str:
         return f"{self.entries}/{key}.v{VERSION}.{kind}"

@@ -131,5 +131,6 @@ def fault_of(layer: Store) -> str | None:
 def _unreadable(layer: Store, error: OSError) -> str:
     return (
         f"cannot read the layer {os.path.dirname(layer.folder)} of the compile cache ({error.strerror}). "
-        f"{CACHE_LAYERS} takes folders that were used as CUTE_DSL_CACHE_DIR; chmod -R a+rX opens one to all users."
+        f"{CACHE_LAYERS} takes directories that were used as CUTE_DSL_CACHE_DIR; "
+        "chmod -R a+rX opens one to all users."
     )

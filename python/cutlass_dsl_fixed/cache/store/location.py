@@ -28,7 +28,7 @@ class Location:
     def fault(self, *, may_create: bool) -> str | None:
         """Why the folder must not be used. Ask before each use, since it may change `path`."""
         if self._lacks_a_home:
-            return f"this user has no home folder for {self.base}"
+            return f"this user has no home directory for {self.base}"
         for folder in map(nearest_existing, (self.base, self.folder) if self._is_the_default else ()):
             # As under sudo: root would run that user's code, and leave a folder that the user cannot write.
             if not _is_ours(os.stat(folder)):

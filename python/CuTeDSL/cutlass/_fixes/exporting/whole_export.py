@@ -56,7 +56,7 @@ def _system_error(error: BaseException | None) -> OSError | None:
 def _explained(error: OSError, path: str) -> str:
     folder = os.path.dirname(path) or os.curdir
     if not os.path.isdir(folder):
-        return f"{error.strerror}. {folder} is not a folder: create it, or name another"
+        return f"{error.strerror}. {folder} is not a directory: create it, or name another"
     place = f" ({error.filename})" if error.filename else ""
     return f"{error.strerror}{place}. The files that were there are unchanged"
 
@@ -74,7 +74,7 @@ def raise_on_a_full_temp_folder(export: ExportRequest) -> Iterator[None]:
     except Exception as error:
         if not (cause := _system_error(error)):
             raise
-        raise user_error(f"Cannot write a temporary object file: {cause}. Set TMPDIR to another folder.") from cause
+        raise user_error(f"Cannot write a temporary object file: {cause}. Set TMPDIR to another directory.") from cause
 
 
 def _dump_through_memory(engine: Any, module: Any, path: str, *args: Any, **kwargs: Any) -> None:
