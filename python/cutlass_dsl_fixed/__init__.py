@@ -13,7 +13,11 @@ __all__ = ["__version__", "active", "compile_only", "install", "resources"]
 
 
 def install() -> None:
-    """Turn the fixes on where no .pth file runs, as under `pip install --target`. Call it before `import cutlass`."""
+    """Enable the fixes where Python runs no `.pth` file, as after `pip install --target` or in a zip app.
+
+    A normal install does not need it, and a second call is harmless. Call it before `import cutlass`: if the DSL was
+    already imported without the fixes, it raises `RuntimeError`.
+    """
     if sys.platform != "linux":
         return
     import _cutlass_dsl_fixed_startup as startup
@@ -34,7 +38,10 @@ def install() -> None:
 
 
 def active() -> frozenset[str]:
-    """The names of the fixes that are on in this process, or will be once it imports `cutlass`."""
+    """Return the names of the fixes that are enabled in this process, or will be once it imports `cutlass`.
+
+    A fix that the installed release of the DSL does not need is not among them.
+    """
     if sys.platform != "linux":
         return frozenset()
     from .overlay.hook import current_plan
@@ -44,16 +51,20 @@ def active() -> frozenset[str]:
 
 
 def resources(compiled: object) -> "list[KernelResources]":
-    """The registers and memory of each kernel in a result of `cute.compile`, in the order of their launches."""
+    """Return the registers and memory of each kernel in a result of `cute.compile`, in the order of their launches.
+
+    No GPU is needed. A function that was loaded from an object file raises `TypeError`.
+    """
     from .ir.kernel_resources import resources_of
 
     return resources_of(compiled)
 
 
 def compile_only() -> "AbstractContextManager[None]":
-    """Within this `with` block, in all threads, kernels compile as usual and their calls do nothing.
+    """Return a context manager within which kernels compile as usual, and fill the cache, but are not launched.
 
-    Outputs are therefore garbage. Where CUTLASS_DSL_FIXED_GPU names a GPU file, it answers PyTorch's questions too.
+    It acts on all threads, and every output is garbage, so use it in a process that neither serves nor autotunes.
+    If `CUTLASS_DSL_FIXED_GPU` is set, PyTorch's questions about the GPU are answered from that GPU file or model.
     """
     from .baking import block
 

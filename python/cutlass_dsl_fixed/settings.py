@@ -72,17 +72,20 @@ WARN, ERROR = "warn", "error"
 ENABLED = Variable(
     "CUTLASS_DSL_FIXED",
     lambda text: text.lower() not in _NO,
-    "`0` disables every fix. Set it before `import cutlass`. If it is set when Python starts, no import hook is added.",
+    "`0` disables every fix and the compile cache. Set it before `import cutlass`. If it is set when Python starts, "
+    "no import hook is added.",
 )
 DISABLE = Variable(
     "CUTLASS_DSL_FIXED_DISABLE",
     lambda text: re.findall(r"""[^\s,;:"']+""", text),
-    "The fixes to disable, such as `argv,signals`. Set it before `import cutlass`.",
+    "The names of the fixes to disable, such as `argv,signals`. Fixes that need those are disabled too. Case does not "
+    "matter, and an unknown name gives a warning. Set it before `import cutlass`.",
 )
 CUDA = Variable(
     "CUTLASS_DSL_FIXED_CUDA",
     str,
-    "`12` or `13`: which of NVIDIA's two builds to use, whatever the driver. Set it before `import cutlass`.",
+    "`12` or `13` chooses the DSL's CUDA 12 or 13 build (its flavour), whatever the driver. The default is the newest "
+    "installed build that the driver runs. Set it before `import cutlass`.",
 )
 LOG = Variable(
     "CUTLASS_DSL_FIXED_LOG",
@@ -92,7 +95,8 @@ LOG = Variable(
 GPU = Variable(
     "CUTLASS_DSL_FIXED_GPU",
     paths_in,
-    "The GPUs to compile for, separated by `:`: paths of GPU files, or models such as `h100-sxm`.",
+    "The GPUs to compile for, where this machine lacks them. Each is a model such as `h100-sxm`, or the path of a GPU "
+    "file that `cutlass-dsl-fixed gpu` wrote. Separate several with `:`. It is read each time the GPU is asked about.",
 )
 CACHE = Variable(
     "CUTLASS_DSL_FIXED_CACHE",
@@ -100,29 +104,44 @@ CACHE = Variable(
         {**dict.fromkeys(_NO, OFF), **dict.fromkeys((*_YES, ""), TRACED), DIRECT: DIRECT, VERIFY: VERIFY},
         "Use 0, 1, direct or verify.",
     ),
-    "`0` disables the cache, and `1` is the default. `direct` skips the trace too, and `verify` checks that it could.",
+    "`0` disables the compile cache. With `1`, the default, a cache hit still runs the function's Python code (the "
+    "trace), and skips the compiler. `direct` skips the trace too. `verify` always traces, and raises "
+    "`CacheVerifyError` where `direct` would have given another result.",
 )
 CACHE_SIZE = Variable(
-    "CUTLASS_DSL_FIXED_CACHE_SIZE", _size, "The cache's size limit, such as `500M`. It is `1G` if unset."
+    "CUTLASS_DSL_FIXED_CACHE_SIZE",
+    _size,
+    "The size limit of the cache directory, such as `500M`. The default is `1G`. The least recently used entries are "
+    "deleted first.",
 )
 CACHE_LAYERS = Variable(
-    "CUTLASS_DSL_FIXED_CACHE_LAYERS", paths_in, "Read-only cache directories to search too, separated by `:`."
+    "CUTLASS_DSL_FIXED_CACHE_LAYERS",
+    paths_in,
+    "Read-only cache directories (layers) to search after your own, separated by `:`. Each is a directory that was "
+    "filled as `CUTE_DSL_CACHE_DIR`.",
 )
 CACHE_REMOTE = Variable(
     "CUTLASS_DSL_FIXED_CACHE_REMOTE",
     str,
-    "A cache that machines share: `redis://host`, `rediss://host` or `s3://bucket/prefix`.",
+    "The URL of a remote cache that machines share: `redis://host`, `rediss://host` for TLS, or `s3://bucket/prefix`. "
+    "It needs the extra `redis` or `s3`. Whoever can write to it can run code on every machine that uses it.",
 )
 CACHE_REMOTE_READ_ONLY = Variable(
     "CUTLASS_DSL_FIXED_CACHE_REMOTE_READ_ONLY",
     _one_of({**dict.fromkeys((*_NO, ""), False), **dict.fromkeys(_YES, True)}, "Use 0 or 1."),
-    "`1` uploads nothing to the remote cache.",
+    "With `1`, the process downloads from the remote cache and uploads nothing.",
 )
-CACHE_LOG = Variable("CUTLASS_DSL_FIXED_CACHE_LOG", os.path.expanduser, "A file that gets one line for each compile.")
+CACHE_LOG = Variable(
+    "CUTLASS_DSL_FIXED_CACHE_LOG",
+    os.path.expanduser,
+    "The path of a file that gets one line for each compile: its outcome, such as `hit` or `miss`, the function, the "
+    "time and the reason.",
+)
 CACHE_ERRORS = Variable(
     "CUTLASS_DSL_FIXED_CACHE_ERRORS",
     os.path.expanduser,
-    "A file that gets the tracebacks of errors which the cache has survived.",
+    "The path of a file that gets the traceback of each unexpected error in the cache's own code, for a bug report. "
+    "The compile goes on after such an error.",
 )
 CACHE_ON_MISS = Variable(
     "CUTLASS_DSL_FIXED_CACHE_ON_MISS",
@@ -130,22 +149,41 @@ CACHE_ON_MISS = Variable(
         {**dict.fromkeys(("", "0", "off", "compile")), WARN: WARN, "warning": WARN, ERROR: ERROR},
         "Use warn or error, or unset it.",
     ),
-    "`warn` or `error`: what happens when a function is not in the cache and the compiler would run.",
+    "What happens on a cache miss. `warn` gives a warning and compiles, and `error` raises `CacheMissError` without "
+    "compiling. By default the function is compiled in silence.",
 )
 
 # A convention that many programs share.
 NO_COLOR = Variable("NO_COLOR", bool, "Any value takes the colour codes out of the DSL's errors and warnings.")
 
 # NVIDIA's own.
-ARCH = Variable("CUTE_DSL_ARCH", str, "The arch to compile for, such as `sm_90a`. It is read at each compile.")
-LIBS = Variable("CUTE_DSL_LIBS", str, "Libraries to load, separated by `:`. It is read once.")
-CACHE_DIR = Variable("CUTE_DSL_CACHE_DIR", str, "The directory that holds the cache, in place of `~/.cache`.")
-NO_CACHE = Variable("CUTE_DSL_NO_CACHE", lambda text: text.lower() in _YES, "`1` disables the DSL's caches, and ours.")
+ARCH = Variable(
+    "CUTE_DSL_ARCH", str, "The GPU architecture to compile for, such as `sm_90a`. It is read at each compile."
+)
+LIBS = Variable(
+    "CUTE_DSL_LIBS",
+    str,
+    "Shared libraries to load, separated by `:`. You need not name the DSL's runtime library. An entry that cannot be "
+    "used is skipped with a warning. It is read once.",
+)
+CACHE_DIR = Variable(
+    "CUTE_DSL_CACHE_DIR",
+    str,
+    "The compile cache is the directory `cutlass-dsl-fixed` in this one. The default is `$XDG_CACHE_HOME`, or else "
+    "`~/.cache`.",
+)
+NO_CACHE = Variable(
+    "CUTE_DSL_NO_CACHE",
+    lambda text: text.lower() in _YES,
+    "`1` disables the DSL's own caches, and the compile cache too.",
+)
 DISABLE_FILE_CACHING = Variable(
-    "CUTE_DSL_DISABLE_FILE_CACHING", lambda text: text.lower() in _YES, "`1` disables the DSL's disk cache, and ours."
+    "CUTE_DSL_DISABLE_FILE_CACHING",
+    lambda text: text.lower() in _YES,
+    "`1` disables the DSL's own disk cache, and the compile cache too.",
 )
 FILTER_STACKTRACE = Variable(
     "CUTE_DSL_FILTER_STACKTRACE",
     lambda text: text.lower() not in _NO,
-    "`0` keeps the DSL's frames, and ours, in tracebacks.",
+    "`0` keeps the frames of the DSL and of this package in tracebacks.",
 )
