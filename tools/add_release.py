@@ -1,6 +1,6 @@
 """Support a new release of the DSL: add it to the package's tables and to the manual's.
 
-python3 tools/add_release.py 4.9.1      # Needs uv and nm. Takes a few minutes.
+.venvs/tools/bin/python tools/add_release.py 4.9.1      # Needs uv and nm on PATH. Takes a few minutes.
 """
 
 import argparse
@@ -69,10 +69,11 @@ def main() -> None:
     if lost := before - functions:
         print(f"The runtime has lost {', '.join(sorted(lost))}, which {RUNTIMES.name} cannot express. Mend that.")
     add_the_runtimes_functions(release, functions - before)
-    for tool in ("make_removed_names.py", "make_fix_table.py"):
+    for tool in ("make_removed_names.py", "make_reference.py"):
         variables = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
         subprocess.run([sys.executable, ROOT / "tools" / tool], check=True, env=variables)
-    print(f"Now run: tools/test.sh --full {release} downstream-{release}. docs/contributing.md lists the other steps.")
+    print(f"Now run: tools/test.sh --full {release} downstream-{release}")
+    print("docs/internals/contributing.md lists the other steps.")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
 """The folders under patches/ are complete, and hold no line of NVIDIA's."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
 from topics import all_topics, topics_by_fix
 
 from cutlass_dsl_fixed.overlay.catalogue import fixes
-from harness import INSTALLATION, ROOT, sh
+from harness import INSTALLATION, ROOT
 
 # Too short to be anyone's, or the only way to say it.
 TRIVIAL = re.compile(r'.{0,15}|import \w+( as np)?|if __name__ == "__main__":|def setUp\(self\):|@cute\.\w+')
@@ -29,12 +28,6 @@ def test_each_text_is_complete_and_listed():
         assert re.match(r"# \[CuTeDSL\] .{10,62}\n", topic.text)
         assert list(topic.sections) == ["Symptom", "Reproduction", "Cause", "Change", "Test", "Reports"]
         assert topic.test.name in topic.sections["Test"]
-
-
-@pytest.mark.once
-def test_the_tables_in_the_manual_are_current():
-    done = sh(sys.executable, "-S", ROOT / "tools/make_fix_table.py", "--check", check=False, PYTHONPATH="")
-    assert (done.returncode, done.stderr) == (0, "")
 
 
 def lines_shared_with(*folders):

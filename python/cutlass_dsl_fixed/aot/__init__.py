@@ -1,4 +1,4 @@
-"""From Python kernels to one C library for several GPUs. See docs/build.md."""
+"""From Python kernels to one C library for several GPUs. See docs/exporting.md."""
 
 from .builder import build
 from .errors import BuildError

@@ -44,9 +44,13 @@ def build(
     progress: Progress = lambda done, total, line: None,
     _is_new_process: bool = False,
 ) -> Path:
-    """Build a spec file, an export or a list of exports into a library. Returns the folder that was written.
+    """Build kernels into one C library for several GPUs, and return the directory that was written.
 
-    The keywords are the options of `cutlass-dsl-fixed build`. Every failure is a BuildError.
+    The keywords are the options of `cutlass-dsl-fixed build`, with `archs` for `--arch`. A failure raises `BuildError`.
+
+    spec: the path of a Python file with `@aot.export` functions, or one such function, or a list of them.
+    name: the library's name. It is required unless `spec` is a path.
+    progress: called with the number of finished jobs, their total and a line of text.
     """
     source = _absolute(spec) if isinstance(spec, str | os.PathLike) else _as_list(spec)
     library = source.stem if name is None and isinstance(source, Path) else name or ""

@@ -8,7 +8,7 @@ from ..util.messages import without_colours
 
 
 class BuildError(Exception):
-    """The text names the cause and, where there are any, each failing kernel and arch."""
+    """Raised when a build fails. The text names the cause, and each kernel and GPU architecture that failed."""
 
 
 def summary(error: BaseException, export_place: str = "") -> str:

@@ -6,17 +6,28 @@ preprocessor/  preprocessor-cache: the rewritten code of each function
 direct/        skip-trace: records that lead from a function to its compiled entry with no trace
 """
 
+__all__ = ["CacheMissError", "CacheVerifyError", "stats"]
+
 
 class CacheMissError(RuntimeError):
-    """A function would have been compiled under CUTLASS_DSL_FIXED_CACHE_ON_MISS=error."""
+    """Raised on a cache miss under `CUTLASS_DSL_FIXED_CACHE_ON_MISS=error`, with the function and the reason."""
 
 
 class CacheVerifyError(RuntimeError):
-    """Under CUTLASS_DSL_FIXED_CACHE=verify, a direct hit would have given something else than the trace gave."""
+    """Raised under `CUTLASS_DSL_FIXED_CACHE=verify` if `direct` would have given another result than the trace did."""
 
 
 def stats() -> dict[str, dict[str, float]]:
-    """This process's compiles by outcome, as in {"hit": {"count": 20, "seconds": 4.1, "saved_seconds": 38.0}}."""
+    """Return this process's compiles by outcome, as in `{"hit": {"count": 20, "seconds": 4.1, "saved_seconds": 38.0}}`.
+
+    `seconds` is the time that they took, and `saved_seconds` is what the skipped work took when it was cached. A forked
+    child starts from zero. All four outcomes are always present:
+
+    direct: neither the function's Python code (the trace) nor the compiler ran.
+    hit: the trace ran, and the compiler did not.
+    miss: both ran.
+    bypass: the cache was not used.
+    """
     from .outcomes import by_outcome
 
     return by_outcome()

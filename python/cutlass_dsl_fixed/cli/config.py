@@ -21,7 +21,7 @@ _QUESTIONS = {
 }
 
 
-def _parse(arguments: list[str]) -> argparse.Namespace:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cutlass-dsl-fixed config",
         description="Print compiler and linker flags for exported kernels. Each option asks for one line of output.",
@@ -35,6 +35,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         metavar="TRIPLE",
         help="link for another CPU, such as aarch64-linux-gnu, against a stub library",
     )
+    return parser
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = make_parser()
     options = parser.parse_args(arguments)
     if not any(getattr(options, question) for question in _QUESTIONS):
         parser.print_help()

@@ -1,4 +1,4 @@
-# find_package(CutlassDslFixed) gives cutlass_dsl_add_library(). See docs/cmake.md.
+# find_package(CutlassDslFixed) gives cutlass_dsl_add_library(). See docs/reference/c-interface.md.
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
   set(CutlassDslFixed_FOUND FALSE)

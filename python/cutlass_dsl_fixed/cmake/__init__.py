@@ -1,1 +1,1 @@
-"""The CMake package CutlassDslFixed. See docs/cmake.md."""
+"""The CMake package CutlassDslFixed. See docs/reference/c-interface.md."""

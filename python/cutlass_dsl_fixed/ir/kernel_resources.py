@@ -9,12 +9,22 @@ from . import gpu_code
 
 @dataclass(frozen=True)
 class KernelResources:
-    name: str  # Its key in the compiled function's `kernel_info`.
-    registers: int  # For each thread.
-    local_bytes: int  # For each thread: spilled registers, and arrays that could not stay in registers.
-    shared_bytes: int  # Static, for each block.
-    dynamic_shared_bytes: int | None  # For each block. None if it is known only at run time.
-    cubin: bytes = field(repr=False)  # It holds the function's other kernels too.
+    """What `resources` returns for each kernel. Printing it gives a summary of one line.
+
+    name: the kernel's key in the compiled function's `kernel_info`.
+    registers: the registers of each thread.
+    local_bytes: the local memory of each thread, for spilled registers and arrays that could not stay in registers.
+    shared_bytes: the static shared memory of each block.
+    dynamic_shared_bytes: the dynamic shared memory of each block, or None if it is known only at run time.
+    cubin: the GPU binary, as bytes. It holds the function's other kernels too.
+    """
+
+    name: str
+    registers: int
+    local_bytes: int
+    shared_bytes: int
+    dynamic_shared_bytes: int | None
+    cubin: bytes = field(repr=False)
 
     def __str__(self) -> str:
         dynamic = "set at run time" if self.dynamic_shared_bytes is None else f"{self.dynamic_shared_bytes} bytes"

@@ -1,4 +1,4 @@
-"""Draws small programs, each written twice: for the DSL, and for NumPy by the rules of docs/language.md.
+"""Draws small programs, each written twice: for the DSL, and for NumPy by docs/internals/language.md.
 
 Each value has the type that the DSL shows, and no known trap is drawn, so every result is promised.
 """

@@ -1,5 +1,6 @@
-"""Fixes for the CuTe DSL: one folder a topic, and one module a fix. docs/contributing.md shows how to add one.
+"""Fixes for the CuTe DSL: one directory a topic, and one module a fix.
 
+docs/internals/contributing.md shows how to add one.
 Where several fixes meet at one function of upstream's, compile.py or export.py wraps it and lists their steps.
 Importing a module here changes nothing, and does not import the DSL.
 """

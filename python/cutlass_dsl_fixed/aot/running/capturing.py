@@ -50,6 +50,15 @@ class _StandIn:
 
 
 class Capture:
+    """Call a library's `function` up to its `cute.compile`, and return what it was about to compile.
+
+    Return the result from an `@aot.export` function, to export a kernel that the library builds itself. Disable the
+    library's own cache, or it may never call `cute.compile`.
+
+    The first compile is taken. To choose another, give a part of its function's or class's name, as in
+    `capture["Combine"](function, ...)`, or its number from 0, as in `capture[1](function, ...)`.
+    """
+
     def __init__(self, choice: int | str = 0) -> None:
         self._choice = choice
 

@@ -83,14 +83,17 @@ def export(describe: Describe, /, **options: Any) -> Export: ...
 @overload
 def export(describe: str | None = None, /, **options: Any) -> Callable[[Describe], Export]: ...
 def export(describe: Describe | str | None = None, /, **options: Any) -> Export | Callable[[Describe], Export]:
-    """Mark a function `f(arch)` that returns `(jit_function, arguments)`, or None to leave that arch out.
+    """Mark a function `f(arch)` of a spec, so that the library gets a C function for it.
 
-    name: of the C function, after the library's prefix. By default the Python function's.
-    options: for `cute.compile`, such as "--opt-level 2".
-    variants: maps a suffix to keywords for `f`. Each gives its own C function, `<name>_<suffix>`.
-    checks: what each call checks. "on" is divisibility and alignment. "strict", the default, adds that sizes which
-        share a `sym_int` are equal. "off" is nothing.
-    environment: variables to set for it, or a function of the arch that gives them.
+    The builder calls `f` for each GPU architecture, such as `"sm_90a"`. It returns `(jit_function, arguments)`, as
+    `cute.compile` would take them, or None to leave that architecture out. Write `@aot.export`, or give it options:
+
+    name: the C function's name, after the library's prefix. The default is the Python function's name.
+    options: the options for `cute.compile`, such as `"--opt-level 2"`.
+    variants: a dict from suffixes to keyword arguments for `f`. Each gives its own C function, `<name>_<suffix>`.
+    checks: what the C function checks in each call. `"on"` checks divisibility and alignment. `"strict"`, the default,
+        also checks that sizes which share a `sym_int` are equal. `"off"` checks nothing.
+    environment: a dict of environment variables to set for this export, or a function of `arch` that returns one.
     """
     if isinstance(describe, str):
         return export(name=describe, **options)

@@ -1,5 +1,5 @@
-"""A failed export leaves a new header beside an old or missing object, and a full temp folder ends the process. A wrong
-path is called a bug in the DSL.
+"""A failed export leaves a new header beside an old or missing object, and a full temporary directory ends the process.
+A wrong path is called a bug in the DSL.
 
 The DSL writes the files in place, one before the other is built. With this fix, an export either replaces its files or
 leaves them as they were.

@@ -1,4 +1,4 @@
-"""`from_dlpack` spends much of its time on two lines for a log that is off.
+"""`from_dlpack` spends much of its time on two lines for a log that is disabled.
 
 It asks for the DSL's one object, and the DSL formats both lines before it knows that nobody reads them.
 """

@@ -1,4 +1,4 @@
-"""Where no temporary folder is writable, as in a read-only container, `import cutlass` fails.
+"""Where no temporary directory is writable, as in a read-only container, `import cutlass` fails.
 
 A module of the DSL asks for one as it is imported, only to work out where its own cache would be. This gives it an
 answer for that long. A later write there fails as in any folder that cannot be written.

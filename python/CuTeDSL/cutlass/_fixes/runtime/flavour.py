@@ -1,5 +1,5 @@
 """Importing writes a machine-local path into CUTE_DSL_LIBS (4.6.0 to 4.6.2, 4.7.0), which Slurm forwards. A wheel left
-from an older release is loaded, and the flavour cannot be chosen.
+from an older release is loaded, and you cannot choose the CUDA 12 or 13 build.
 
 The DSL's selector of the native compiler does nothing when one is already in sys.modules. So this chooses the CUDA
 flavour and loads its compiler first.
