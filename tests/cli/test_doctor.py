@@ -45,7 +45,7 @@ def test_the_screen_gives_each_entry_a_verdict():
     library = shared_library("libmine.so")
     done = cli("doctor", check=False, CUTE_DSL_LIBS=f"/gone.so:{library}", NO_COLOR="")
     assert done.returncode == 1
-    for text in ("/gone.so: skipped: does not exist", f"{library}: loaded", "unset the environment variable", RELEASE):
+    for text in ("/gone.so: skipped: does not exist", f"{library}: loaded", "unset the variable", RELEASE):
         assert text in done.stdout
     assert "\x1b" not in done.stdout
     assert len(done.stdout.splitlines()) <= 30

@@ -65,8 +65,7 @@ class Resolution:
 
     def warnings(self, variable: str = LIBS.name) -> list[str]:
         return [
-            f"skipping {entry.path} in {variable}: it {entry.refusal}. "
-            "Remove it there, or unset the environment variable."
+            f"skipping {entry.path} in {variable}: it {entry.refusal}. Remove it there, or unset the variable."
             for entry in self.entries
             if entry.refusal
         ]
