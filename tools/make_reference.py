@@ -173,9 +173,9 @@ def _signature(name: str, value: Any) -> str:
         if not each.name.startswith("_")
     ]
     listed = str(inspect.Signature(parameters)).replace("=Ellipsis", "=...")
-    result = node.returns.value if isinstance(node.returns, ast.Constant) else ast.unparse(node.returns)
+    result = str(node.returns.value) if isinstance(node.returns, ast.Constant) else ast.unparse(node.returns)
     # Our own aliases of types would tell a reader nothing.
-    is_plain = not re.search(r"\b(Export|Captured)\b", str(result))
+    is_plain = not re.search(r"\b(Export|Captured)\b", result)
     text = f"{name}{listed}{f' -> {result}' if is_plain else ''}"
     return textwrap.fill(text, _WIDTH, subsequent_indent=" " * (len(name) + 1), break_on_hyphens=False)
 

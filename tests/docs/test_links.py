@@ -51,8 +51,7 @@ def resolves(link, page):
 
 def test_what_counts_as_a_link_and_as_an_anchor():
     text = (
-        "# A `b_c`, d\n[`x`](a.md#b) `f[i](y)` [z](https://a.b)\n"
-    text += "```sh\n# no\n[n](no.md)\n```\n[r]: r.md\n## A b_c d\n"
+        "# A `b_c`, d\n[`x`](a.md#b) `f[i](y)` [z](https://a.b)\n```sh\n# no\n[n](no.md)\n```\n[r]: r.md\n## A b_c d\n"
     )
     assert (links_in(text), anchors_in(text)) == (["a.md#b", "r.md"], {"a-b_c-d", "a-b_c-d-1"})
 
