@@ -61,7 +61,7 @@ class Resolution:
         if not found:
             return None
         is_this_install = os.path.realpath(self._own[0]).startswith(os.path.realpath(found[1]) + os.sep)
-        return "the other CUDA flavour" if is_this_install else "another install"
+        return "the other CUDA build" if is_this_install else "another install"
 
     def warnings(self, variable: str = LIBS.name) -> list[str]:
         return [
