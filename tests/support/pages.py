@@ -25,7 +25,12 @@ def follow_the_export_page():
 def build_the_gemm_example(without=""):
     """`without` is archs to leave out, such as "sm_90a,"."""
     shutil.copytree(ROOT / "examples/cmake_gemm", "examples/cmake_gemm", ignore=shutil.ignore_patterns("out", "build"))
-    (commands,) = [block for block in code_blocks("README.md", "sh") if "cmake" in block]
+    commands = """
+        cd examples/cmake_gemm
+        package=$(cutlass-dsl-fixed config --cmake-dir)
+        cmake -B build -DCutlassDslFixed_DIR="$package" -DCMAKE_CUDA_ARCHITECTURES="80;90a;100f;120"
+        cmake --build build
+    """
     for arch in re.findall(r"\d+[af]?", without):
         commands, count = re.subn(rf"\b{arch};|;{arch}\b", "", commands, count=1)
         assert count
