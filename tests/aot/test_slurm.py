@@ -1,7 +1,6 @@
 """Jobs on a real Slurm."""
 
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -10,7 +9,8 @@ import pytest
 import slurm
 from c_tools import RUNTIME
 from harness import Venv, contents, needs, script_for, sh
-from specs import build, build_command, write_spec
+from pages import commands_in, shell
+from specs import build, write_spec
 
 pytestmark = [
     pytest.mark.once,
@@ -60,10 +60,8 @@ def test_a_worker_uses_its_own_runtime_whatever_the_launcher_left(on_the_cluster
 
 def test_a_job_array_builds_the_parts(on_the_cluster):
     write_spec()
-    archs = "sm_80,sm_89,sm_90a,sm_120"
-    command = shlex.join([sys.executable, "-m", "cutlass_dsl_fixed", *build_command(archs=archs)])
-    sh(*on_the_cluster, "sbatch", "--wait", "--array=0-2", f"--wrap={command} --shard $SLURM_ARRAY_TASK_ID/3")
+    done = shell(commands_in("docs/exporting.md", "sbatch"), prefix=on_the_cluster)
     assert len(list(Path().glob("slurm-*.out"))) == 3
-    assert build(archs=archs).stderr.count("from a shard") == 4
-    build(archs=archs, out="whole")
+    assert done.stderr.count("from a shard") == 4
+    build(archs="sm_80,sm_89,sm_90a,sm_120", out="whole")
     assert contents("out") == contents("whole")

@@ -21,7 +21,7 @@ LIBRARIES = {
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_the_manuals_spec(library):
-    (spec,) = [block for block in code_blocks("docs/shipping.md", "python") if f"from {library}." in block]
+    (spec,) = [block for block in code_blocks("docs/exporting.md", "python") if f"from {library}." in block]
     Path("spec.py").write_text(spec)
     build(archs="90a", CUDA_VISIBLE_DEVICES="")
     ties = [line.strip(" *") for line in Path("out/demo.h").read_text().splitlines() if "equal to" in line]

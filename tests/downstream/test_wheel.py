@@ -16,7 +16,9 @@ from packaging.requirements import Requirement
 from c_tools import NO_BACKTRACE, shared_library
 from cutlass_dsl_fixed.gpus.arch_names import capability, runs_on
 from harness import ROOT, cli, fresh, needs, sh
+from pages import commands_in, shell
 
+GUIDE = "docs/exporting.md"
 HERE = Path(__file__).parent
 TOOLS = ("scikit_build_core", "auditwheel", "twine")
 pytestmark = [
@@ -31,14 +33,19 @@ int _cudaDeviceGetAttribute(int *value, int attribute, int device) { return *val
 """
 
 
-def build_and_install(*, kernels=None, archs=None, python=sys.executable, **variables):
-    """With no GPU, and into site/. `kernels` is a folder whose files replace the example's."""
+def copy_the_example(kernels=None):
+    """`kernels` is a folder whose files replace the example's."""
     for folder in filter(None, [ROOT / "examples/python_wheel", kernels]):
         shutil.copytree(folder, "project", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.whl", "__pycache__"))
+
+
+def build_and_install(*, archs=None, python=sys.executable):
+    """From project/ into site/, with no GPU."""
+    variables = {"PIP_NO_INDEX": "1"}
     if python == sys.executable:  # scikit-build-core does not find the CMake package of an editable install.
         variables["CutlassDslFixed_DIR"] = cli("config", "--cmake-dir").stdout.strip()
     variables |= {"CMAKE_ARGS": f"-DCMAKE_CUDA_ARCHITECTURES={archs}" if archs else "", "CUDA_VISIBLE_DEVICES": ""}
-    sh(python, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index", "./project", **variables)
+    shell(commands_in(GUIDE, "pip wheel"), python=python, **variables)
     (wheel,) = Path().glob("fast_kernels-1.0-py3-none-manylinux*.whl")
     sh(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", wheel)
     return wheel
@@ -66,7 +73,9 @@ def test_the_example_is_fit_for_pypi_and_says_what_a_machine_lacks(copy_of_venv)
     # A real install, since scikit-build-core finds the CMake package by an entry point.
     copy_of_venv.remove_this_package()
     copy_of_venv.uv_pip("install", "--no-deps", ROOT)
-    wheel = build_and_install(python=copy_of_venv.python, PATH=f"{os.environ['PATH']}:{Path(sys.executable).parent}")
+    Path("examples").symlink_to(ROOT / "examples")
+    shell(commands_in(GUIDE, "pip install"), python=copy_of_venv.python, PIP_NO_INDEX="1", PIP_NO_DEPS="1")
+    wheel = build_and_install(python=copy_of_venv.python)
     assert "requires no external shared libraries" in sh(sys.executable, "-m", "auditwheel", "show", wheel).stdout
     sh(sys.executable, "-m", "twine", "check", "--strict", wheel)
     with zipfile.ZipFile(wheel) as archive:
@@ -136,6 +145,7 @@ def test_the_example_takes_pytorch_tensors():
             results["sizes are checked"] = True
         return results, "cutlass" in sys.modules
 
+    copy_the_example()
     build_and_install(archs="90a")
     names = ["torch.float16", "torch.bfloat16", "torch.float32", "compiled", "graph", "sizes are checked"]
     assert fresh(user, cold=True, PYTHONPATH="site").value == (dict.fromkeys(names, True), False)
@@ -143,6 +153,7 @@ def test_the_example_takes_pytorch_tensors():
 
 @pytest.mark.gpu
 def test_captured_kernels_give_quacks_own_numbers():
-    build_and_install(kernels=HERE / "quack_wheel", archs="90a")
+    copy_the_example(HERE / "quack_wheel")
+    build_and_install(archs="90a")
     sh(sys.executable, HERE / "quack_numbers.py", "quack")
     assert sh(sys.executable, HERE / "quack_numbers.py", "wheel", PYTHONPATH="site").stdout.count(" equal\n") == 12
