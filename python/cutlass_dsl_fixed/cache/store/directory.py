@@ -1,4 +1,4 @@
-"""One folder of the compile cache, which many machines may share. docs/cache.md has the format.
+"""One folder of the compile cache, which many machines may share. docs/internals/cache.md has the format.
 
 Writers rename whole files into place and readers check them, so nothing needs a lock.
 """
