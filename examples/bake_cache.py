@@ -3,7 +3,7 @@
     export CUTLASS_DSL_FIXED_CACHE=direct CUTE_DSL_ARCH=sm_90a
     export QUACK_CACHE_ENABLED=0 FLASH_ATTENTION_CUTE_DSL_CACHE_ENABLED=0 FLASHINFER_CUTE_DSL_DISABLE_CACHE=1
 
-    CUTE_DSL_CACHE_DIR=kernels CUTLASS_DSL_FIXED_GPU=h100-sxm python bake_cache.py bake
+    CUTE_DSL_CACHE_DIR=kernels CUTLASS_DSL_FIXED_GPU=h200-sxm python bake_cache.py bake
     CUTLASS_DSL_FIXED_CACHE_LAYERS=kernels CUTLASS_DSL_FIXED_CACHE_ON_MISS=error python bake_cache.py check
 
 `check` runs on the GPU, and compares each result with PyTorch's.
