@@ -106,7 +106,7 @@ class Recorder:
             if trace_output.would_raise(self.events):
                 raise NotFingerprintable("a filter turns one of its warnings into an error")
             if self._words & libraries.ASK_THE_GPU and "gpu-facts" not in installed.fixes():
-                raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is off")
+                raise NotFingerprintable("it can ask the GPU, and the fix gpu-facts is disabled")
             self._refuse_addresses()
             codes = [code for each in self.fingerprint.ran for code in code_in(jit_functions.original_code(each))]
             self.ordered_set = set_order.culprit(self.fingerprint, codes, self._words)

@@ -6,6 +6,7 @@ The compiler converts through a half, which ends at 65504, and the type reaches 
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 UPSTREAM_REPORT = 3602
@@ -22,6 +23,7 @@ def widen_without_a_half(src: Any, res_elem_type: Any, *, original: Original, **
 
     is_a_scale = isinstance(element_type(src.type), ir.FloatNV8E5M3FNUType)
     if is_a_scale and isinstance(res_elem_type, ir.BF16Type | ir.F32Type | ir.F64Type):
+        log_change("e5m3-scales", "widens an E5M3 scale without going through a half")
         src = _as_float32(src, where)
     return original(src, res_elem_type, **where)
 

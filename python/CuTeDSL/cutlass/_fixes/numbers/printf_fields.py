@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 UPSTREAM_REPORT = 3500
@@ -35,6 +36,7 @@ def fit_each_field_to_its_value(*args: Any, original: Original, **kwargs: Any) -
 def complete_the_field_of_an_f_string(self: Any, *, original: Original) -> tuple[str, Any]:
     field, value = original(self)
     if value is not None and field.startswith("%") and not field[-1].isalpha():
+        log_change("printf-fields", "completes a field that has only a width")
         field = _conversion(field[1:], value) or "{}"
     return field, value
 
@@ -48,6 +50,8 @@ def _rewritten(args: tuple[Any, ...], *rewrites: Callable[[list[str], list[Any]]
                 fields = rewrite(fields, values[1:])
             new = _FIELD.sub(lambda field: "%%" if field[0] == "%%" else fields.pop(0), text)
             values[0] = text if new == text else type(text)(new)  # From 4.9.0 a subclass marks an f-string.
+    if any(new is not given for new, given in zip(values, args, strict=True)):
+        log_change("printf-fields", "fits a field of `printf` to its value")
     return values
 
 

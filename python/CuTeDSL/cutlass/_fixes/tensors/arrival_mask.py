@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 UPSTREAM_REPORT = 3658
@@ -22,6 +23,7 @@ def make_an_unpaired_block_its_own_peer(cta_layout_vmnk: Any, *args: Any, origin
     from cutlass.cute import make_layout, repeat_like
 
     if _HAS_A_FALSE_PEER.match(str(cta_layout_vmnk)):
+        log_change("arrival-mask", "keeps a pipeline from signalling blocks that are not its peers")
         shape, stride = cta_layout_vmnk.shape, cta_layout_vmnk.stride
         cta_layout_vmnk = make_layout(shape, stride=(repeat_like(0, shape[0]), *stride[1:]))
     return original(cta_layout_vmnk, *args, **kwargs)

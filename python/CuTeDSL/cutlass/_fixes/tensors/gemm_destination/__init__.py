@@ -12,6 +12,7 @@ from typing import Any
 from cutlass_dsl_fixed.ir.layouts import leaves, shape_and_stride
 from cutlass_dsl_fixed.overlay import Original, wraps
 from cutlass_dsl_fixed.upstream.dsl_errors import user_error
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 CHANGES_RESULTS = True
 UPSTREAM_REPORT = 3689
@@ -46,6 +47,7 @@ def _write_d(atom: Any, d: Any, c: Any, multiply: Callable[[Any, Any], Any], whe
                 "before `warpgroup.fence()`, and pass D as both."
             )
         return multiply(d, c)
+    log_change("gemm-destination", "puts an MMA's result in D and keeps C")
     result, addend = _Tensor(d, **where), _Tensor(c, **where)
     # Not D itself, which may overlap A, B or C.
     accumulator = cute.make_rmem_tensor(addend.shape, addend.element_type, **where)

@@ -10,6 +10,7 @@ from typing import Any
 
 from cutlass_dsl_fixed.ir.layouts import LEAF, Leaf, quoted_in
 from cutlass_dsl_fixed.overlay import Original, wraps
+from cutlass_dsl_fixed.upstream.fix_log import log_change
 
 from .overflow import Access, leaves_to_widen
 
@@ -63,6 +64,7 @@ def _widened(access: Access, tensor: Any, coord: Any, options: dict[str, Any], t
     chosen = leaves_to_widen(access, str(of_type), str(coord.type), *tiling)
     if not chosen or getattr(coord.owner, "name", "") != "cute.make_coord":
         return coord
+    log_change("wide-addresses", "computes an address in 64 bits")
     return _copy_in_64_bits(coord, chosen, {name: options.get(name) for name in ("loc", "ip")})
 
 
