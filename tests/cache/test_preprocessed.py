@@ -108,7 +108,8 @@ def test_a_deferred_error_is_stored_with_the_output():
     """)
     assert (run(), run()) == (["1", "[False]"], ["1", "[True]"])
     ours, stock = (
-        run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", **each) for each in ({}, STOCK)
+        run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", NO_COLOR="", **each)
+        for each in ({}, STOCK)
     )
     message = stock.stderr[stock.stderr.rindex("error[") :]
     assert ours.stderr.endswith(message)

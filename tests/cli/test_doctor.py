@@ -26,7 +26,8 @@ def test_a_healthy_install():
     assert result["steps"] == dict.fromkeys(
         ["import", "compile", "export", "link", "static link", "TVM-FFI", "cache miss", "cache hit"], "ok"
     )
-    assert result["fixes"] == {fix.name: "on" if RELEASE in fix.releases else "not needed" for fix in fixes()}
+    states = {fix.name: "on" if RELEASE in fix.releases else "not needed" for fix in fixes()}
+    assert result["fixes"] == states | {"skip-trace": "off"}
 
 
 @pytest.mark.once
@@ -48,7 +49,7 @@ def test_the_screen_gives_each_entry_a_verdict():
     for text in ("/gone.so: skipped: does not exist", f"{library}: loaded", "unset the variable", RELEASE):
         assert text in done.stdout
     assert "\x1b" not in done.stdout
-    assert len(done.stdout.splitlines()) <= 30
+    assert len(done.stdout.splitlines()) <= 35  # A third of them name the fixes.
 
 
 @pytest.mark.once

@@ -33,9 +33,13 @@ def places_of(fix):
     return sorted({(each.module, each.name) for each in fix.targets_on(RELEASE) if each.kind is not Kind.ON_IMPORT})
 
 
+# The fault of `dynamic-fragments` is a segfault, after which nothing can be checked.
+OF_SEVERAL_PLACES = [fix for fix in fixes() if len(places_of(fix)) > 1 and fix.name != "dynamic-fragments"]
+
+
 @pytest.mark.full
 @pytest.mark.once
-@pytest.mark.parametrize("fix", [fix for fix in fixes() if len(places_of(fix)) > 1], ids=lambda fix: fix.name)
+@pytest.mark.parametrize("fix", OF_SEVERAL_PLACES, ids=lambda fix: fix.name)
 def test_each_meets_its_own_fault_when_another_of_its_fix_is_replaced(fix):
     """With part of its fix gone the fault may be back, but no wrapper of ours may break."""
 

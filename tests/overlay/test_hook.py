@@ -141,7 +141,7 @@ startup.install()
 ours.install()
 for module in pkgutil.walk_packages(ours.__path__, "cutlass_dsl_fixed."):
     # What a compile runs needs the DSL, which exists only for Linux. The commands import what they use of it.
-    is_for_compiles = any(f".{{name}}." in module.name for name in ("cache", "ir", "upstream"))
+    is_for_compiles = any(f".{{name}}." in module.name for name in ("baking", "cache", "ir", "upstream"))
     if not (is_for_compiles or module.name.endswith(("__main__", "trial_kernel"))):
         importlib.import_module(module.name)
 print(startup.is_installed(), len(ours.active()))

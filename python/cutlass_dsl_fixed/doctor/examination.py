@@ -173,7 +173,8 @@ def _examine_fixes(report: Report, installation: Installation, disabled: dict[st
     report.turned_off = plan.reasons
     report.problems += map(Problem, plan.warnings)
     if unlisted:
-        report.problems.append(unlisted_dsl(unlisted))
+        # Unless its .pth file is lost, which the remedy for a damaged wheel restores.
+        report.problems += [] if any(each.remedy for each in report.problems) else [unlisted_dsl(unlisted)]
     elif not is_installed() and ENABLED.get():
         report.problems.append(lost_hook())
 

@@ -9,14 +9,13 @@ That names the user's line that is being traced. A pass runs after the trace, so
 """
 
 import contextlib
-import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from .. import logger
 from .compilation import Compilation
-from .ownership import is_internal
+from .frames import users_line
 
 Place = tuple[str, int]  # A file and a line.
 
@@ -45,7 +44,7 @@ def log_change(fix: str, change: str, where: Any = None) -> None:
     if (log := _current.get()) is None:
         return
     if where is None:
-        where = _users_place()
+        where = users_line()
     elif not isinstance(where, tuple):
         where = log.places[int(where.attributes[_ATTRIBUTE].value)]
     log.changes.add(_Change(where[0], where[1], fix, change))
@@ -57,14 +56,7 @@ def remember_the_line(note: Any) -> None:
         from cutlass._mlir import ir
 
         note.attributes[_ATTRIBUTE] = ir.StringAttr.get(str(len(log.places)), note.context)
-        log.places.append(_users_place())
-
-
-def _users_place() -> Place:
-    frame = sys._getframe()
-    while frame.f_back and is_internal(frame):
-        frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno
+        log.places.append(users_line())
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..overlay.wrapping import outer_frame
 from ..settings import FILTER_STACKTRACE
-from .ownership import is_ours, is_the_dsls
+from .ownership import is_internal, is_ours
 
 _CALLED_BY_USERS = ("cutlass_dsl_fixed.aot", "cutlass_dsl_fixed.cli")
 
@@ -17,9 +17,9 @@ def caller() -> Any:
 
 
 def users_frame() -> FrameType:
-    """The nearest that is not the DSL's."""
+    """The nearest that is not the DSL's, ours or Python's."""
     frame = sys._getframe(1)
-    while frame.f_back and is_the_dsls(frame):
+    while frame.f_back and is_internal(frame):
         frame = frame.f_back
     return frame
 

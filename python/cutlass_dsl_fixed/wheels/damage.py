@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..util.file_digests import file_digest
 from . import installer
-from .installation import DSL, Installation, Problem, wheels_in
+from .installation import DSL, Installation, Problem, unlisted_packages_folder, wheels_in
 from .recorded_files import RecordedFile, dist_info, read_record
 from .releases import known_as
 
@@ -55,7 +55,7 @@ class Wheels:
     """NVIDIA's wheels in one folder. They can be read when `cutlass` cannot even be found."""
 
     def __init__(self, installation: Installation | None) -> None:
-        self._is_on_the_path = installation is not None
+        self._is_on_the_path = installation is not None and not unlisted_packages_folder()
         folders = [os.path.dirname(installation.root or "")] if installation else sys.path
         site = next(filter(wheels_in, folders), "")
         found = [

@@ -17,9 +17,10 @@ class RecordedFile(NamedTuple):
     def looks_untouched(self, status: os.stat_result) -> bool:
         """Whether the digest can stand for the file's contents, to spare reading them.
 
-        Equal times say nothing: Nix, Bazel and SOURCE_DATE_EPOCH give one time to all files, edited or not.
+        Equal times count, since an image's layer rounds them to seconds and the compiler takes long to read. The DSL's
+        Python files, which people do edit, are always read.
         """
-        return status.st_size == self.size and status.st_mtime_ns < self.recorded_ns
+        return status.st_size == self.size and status.st_mtime_ns <= self.recorded_ns
 
 
 def recorded_files(installation: Installation, wheel: str) -> dict[str, RecordedFile]:

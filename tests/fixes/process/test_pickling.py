@@ -257,8 +257,9 @@ if __name__ == "__main__":
 
 
 def run_with_workers(program):
+    """In /tmp, since the path of a fork server's socket must be short."""
     Path("main.py").write_text(WORKERS.format(here=str(Path(__file__).parent)) + textwrap.indent(program, " " * 4))
-    return run_python("main.py", cold=True).stdout.split()
+    return run_python("main.py", cold=True, TMPDIR="/tmp").stdout.split()
 
 
 @pytest.mark.full

@@ -35,7 +35,7 @@ def multiply(out, way, zero):
     out[0], out[1] = d[0], c[0]
 
 
-def d_and_c():
+def scenario():
     @cute.jit
     def f(out, way: Constexpr, zero: Int32):
         multiply(out, way, zero)
@@ -49,7 +49,7 @@ def d_and_c():
 
 def test_d_gets_the_result_and_c_is_kept(fault):
     cured = [[16, 10], [16, 10], [22, 10], [16, 10], [16, 10], [16, 16]]
-    fault(d_and_c, cured=cured, symptom=[[-1, 16], [-1, 16], [-1, 22], [2, 16], [10, 16], [16, 16]])
+    fault(scenario, cured=cured, symptom=[[-1, 16], [-1, 16], [-1, 22], [2, 16], [10, 16], [16, 16]])
 
 
 def refused_warpgroup_mmas():

@@ -54,10 +54,10 @@ def wrong_addresses():
 
 
 def test_slices_tiles_and_offsets(fault):
-    fault(some_addresses_are_wrong, cured=[], symptom=["slice", "tile", "offset"])
+    fault(scenario, cured=[], symptom=["slice", "tile", "offset"])
 
 
-def some_addresses_are_wrong():
+def scenario():
     """On stock, which of the others are wrong is up to LLVM."""
     wrong = wrong_addresses()
     plainest = [name for name in wrong if name in ("slice", "tile", "offset")]

@@ -11,6 +11,8 @@ from cutlass.cute.runtime import from_dlpack, make_fake_compact_tensor, make_ptr
 from cutlass.cutlass_dsl import for_generate, yield_out
 from hosting import ONE_THREAD, out, written
 
+from cutlass_dsl_fixed.util import messages
+
 BIG = 4_000_000_000
 
 
@@ -178,6 +180,7 @@ def of_a_word(*formulas):
         for i, formula in enumerate(formulas):
             o[i] = Int64(formula(cute.domain_offset(0, t)[0], n))
 
+    messages._warned.clear()  # The warning comes once in a process.
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         compiled = cute.compile(f, out(len(formulas)), from_dlpack(np.uint32([0])), 0)
@@ -258,6 +261,7 @@ class Parameters(unittest.TestCase):
         def f(o, t, n: Uint32):
             o[0], o[1], o[2] = Int64(n), Int64((n + 2) >> 1), Int64(halved(cute.domain_offset(0, t)[0]))
 
+        messages._warned.clear()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             self.assertEqual(written(f, from_dlpack(np.uint32([BIG])), BIG, count=3), [BIG, BIG // 2 + 1, BIG // 2])

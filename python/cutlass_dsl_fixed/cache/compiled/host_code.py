@@ -54,7 +54,7 @@ class HostCode:
             return build(module)
         if is_tvm_ffi_hook(compiler._post_compile_hook):
             # The DSL drops this engine for one that goes through `object_file`. It serves only to explain a failure.
-            from .linking import is_sure_to_link
+            from .symbol_check import is_sure_to_link
 
             if is_new and not is_sure_to_link(module):
                 return build(module)

@@ -55,8 +55,8 @@ def refuse_the_use_of_a_dynamic_fragment(program: "Program", trace: Trace) -> No
 
 def _refusal_of(fragment: Any) -> str | None:
     """It reads only the type, since to ask a tensor for its layout adds operations to the program."""
+    from cutlass import AddressSpace
     from cutlass._mlir.dialects.cute import MemRefType
-    from cutlass.cute import AddressSpace
 
     kind = fragment.type
     if not isinstance(kind, MemRefType) or kind.address_space != AddressSpace.rmem.value or "?" not in str(kind):
