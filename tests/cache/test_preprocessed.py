@@ -95,7 +95,8 @@ def test_output_that_came_with_a_warning_is_not_stored():
 
 
 @pytest.mark.skipif(RELEASE < "4.9.0", reason="earlier releases refuse the loop at once")
-def test_a_deferred_error_is_stored_with_the_output():
+def test_a_deferred_error_is_stored_with_the_output(monkeypatch):
+    monkeypatch.delenv("NO_COLOR")
     write("""
         def make(steps):
             @cute.jit
@@ -108,8 +109,8 @@ def test_a_deferred_error_is_stored_with_the_output():
     """)
     assert (run(), run()) == (["1", "[False]"], ["1", "[True]"])
     ours, stock = (
-        run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", NO_COLOR="", **each)
-        for each in ({}, STOCK)
+        run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", **each) for each in ({}, STOCK)
     )
     message = stock.stderr[stock.stderr.rindex("error[") :]
-    assert ours.stderr.endswith(message)
+    assert ours.stderr[ours.stderr.rindex("error[") :] == message
+    assert "\x1b" not in run_python("program.py", check=False, DYNAMIC=1, CUTE_DSL_ARCH="sm_90a", NO_COLOR=1).stderr

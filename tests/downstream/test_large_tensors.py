@@ -41,5 +41,27 @@ def wrong_rows():
 def test_rms_norms_give_pytorchs_numbers():
     pytest.importorskip("flashinfer")
     assert fresh(wrong_rows, cold=True).value == [0, 0]
-    # LLVM is free to widen a product by itself, so stock need not get both wrong.
-    assert max(fresh(wrong_rows, cold=True, **STOCK).value) == 540_000 - 2**31 // 4096
+
+
+def last_row_written():
+    """LLVM widens a lone product by itself, which saves the kernels above on some releases. It cannot after a sum."""
+    import torch
+    from cutlass import Int32, cute
+    from cutlass.cute.runtime import from_dlpack
+
+    @cute.kernel
+    def kernel(t: cute.Tensor, row: Int32):
+        t[row + 1, None][cute.arch.thread_idx()[0]] = t.element_type(1)
+
+    @cute.jit
+    def launch(t: cute.Tensor, row: Int32):
+        kernel(t, row).launch(grid=(1, 1, 1), block=(32, 1, 1))
+
+    rows, width = 540_000, 4096
+    matrix = torch.zeros(2**31 + rows * width, dtype=torch.int8, device="cuda")[2**31 :].view(rows, width)
+    launch(from_dlpack(matrix), rows - 2)
+    return int(matrix[-1].sum())
+
+
+def test_a_row_that_stock_misses():
+    assert (fresh(last_row_written, cold=True).value, fresh(last_row_written, cold=True, **STOCK).value) == (32, 0)

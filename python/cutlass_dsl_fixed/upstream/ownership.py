@@ -54,7 +54,8 @@ def _directory_of_the_dsl() -> tuple[str, ...]:
 
 
 def is_the_dsls(frame: FrameType) -> bool:
-    return of_namespace(frame.f_globals) is DSL
+    file = frame.f_globals.get("__file__")  # A trace asks this for each cast.
+    return (of_file(file) if type(file) is str else of_namespace(frame.f_globals)) is DSL
 
 
 def is_internal(frame: FrameType) -> bool:

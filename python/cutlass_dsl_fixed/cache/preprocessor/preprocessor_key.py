@@ -10,6 +10,7 @@ from typing import Any
 
 from ... import __version__
 from ...overlay.hook import current_plan
+from ...settings import NO_COLOR
 from ...upstream import rewriting, snapshot, source_code
 from ...upstream.patches import patches_in
 from ..digests import digest_of, digest_of_the_code
@@ -35,7 +36,8 @@ def key_of(preprocessor: Any, function: Any) -> str | None:
         return None
     place = file, code.co_firstlineno, code.co_name, function.__name__, code.co_freevars
     python = importlib.util.MAGIC_NUMBER, sys.version, sys.flags.optimize, sorted(sys._xoptions)
-    settings = preprocessor.client_module_name, release(), __version__, tools, patches
+    # An error that is raised only if the trace reaches it is stored with its text, colours and all.
+    settings = preprocessor.client_module_name, release(), __version__, tools, patches, NO_COLOR.get()
     return digest_of([_digest_of_a_text(tuple(lines)), ascii((place, python, settings)).encode()])
 
 
