@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...ir import gpu_code
 from ...util import whole_files
 from ..digests import digest_of
 from ..store.entries import Entries
@@ -82,5 +81,7 @@ def _files_in(compiled: Any, key: TracedKey, kind: str) -> Files | None:
     """A module holds the very cubin that the passes would write, unless something is linked to it."""
     if kind != "cubin" or key.files or "rdc=false" not in key.parts["options"]:
         return None
+    from ...ir import gpu_code
+
     cubins, archs = gpu_code.cubins(compiled), key.parts["arch"].split()
     return {f".{archs[0]}.cubin": cubins[0]} if len(cubins) == len(archs) == 1 else None

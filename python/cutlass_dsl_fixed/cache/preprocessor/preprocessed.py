@@ -111,7 +111,7 @@ current = _current.get
 def around_the_preprocessor(dsl: Any, entries: Entries) -> Iterator[None]:
     """Stores the output, unless there was a warning, which a hit would leave out."""
     is_shown = any(getattr(dsl.envar, name, None) for name in _SHOW_THE_PREPROCESSOR)
-    preprocessing = Preprocessing(entries) if entries.folders and not is_shown else None
+    preprocessing = None if is_shown else Preprocessing(entries)
     token, show, warned = _current.set(preprocessing), warnings.showwarning, []
 
     def note_and_show(*args: Any, **kwargs: Any) -> None:

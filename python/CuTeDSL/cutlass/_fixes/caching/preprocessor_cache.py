@@ -41,10 +41,12 @@ def store_the_output(run: PreprocessorRun) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with tolerated():
             from cutlass_dsl_fixed.cache.opening import open_entries
-            from cutlass_dsl_fixed.cache.preprocessor.preprocessed import around_the_preprocessor
 
             query = compilation.cache if (compilation := compilations.current()) else None
-            stack.enter_context(around_the_preprocessor(run.dsl, query.entries if query else open_entries()[0]))
+            if (entries := query.entries if query else open_entries()[0]).folders:
+                from cutlass_dsl_fixed.cache.preprocessor.preprocessed import around_the_preprocessor
+
+                stack.enter_context(around_the_preprocessor(run.dsl, entries))
         yield
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from cutlass_dsl_fixed.ir import notes
-from cutlass_dsl_fixed.ir.notes import Trace
+from cutlass_dsl_fixed.ir.notes import Note, Trace
 from cutlass_dsl_fixed.overlay import Original, step, wraps
 from cutlass_dsl_fixed.upstream import targets
 from cutlass_dsl_fixed.upstream.dsl_errors import user_error
@@ -206,7 +206,8 @@ def _forbid_the_old_item(call: HelperCall, container: Container, key: Any, new: 
 
 @step(targets.FINISH_TRACE)
 def refuse_the_use_of_a_changed_value(program: "Program", trace: Trace) -> None:
-    from .unseen_changes import first_refusal
+    if Note.CHANGED_UNSEEN in program.notes:
+        from .unseen_changes import first_refusal
 
-    if refusal := first_refusal(program, trace):
-        raise user_error(refusal)
+        if refusal := first_refusal(program, trace):
+            raise user_error(refusal)

@@ -92,6 +92,7 @@ def _is_a_run_time_scalar(value: Any) -> bool:
 
 @step(targets.FINISH_TRACE)
 def run_right_sides_only_where_python_would(program: "Program") -> None:
-    from .right_sides import put_under_their_conditions
+    if Note.JOINED in program.notes:
+        from .right_sides import put_under_their_conditions
 
-    put_under_their_conditions(program)
+        put_under_their_conditions(program)

@@ -69,6 +69,7 @@ def _end_the_sum_in_a_store(self: Any, *, original: Original, **where: Any) -> A
 
 @step(targets.FINISH_TRACE)
 def use_the_numbers_behind_sums(program: "Program") -> None:
-    from .widening import widen_by_their_numbers
+    if Note.BOOLEAN_SUM in program.notes:
+        from .widening import widen_by_their_numbers
 
-    widen_by_their_numbers(program)
+        widen_by_their_numbers(program)

@@ -61,9 +61,10 @@ def note_a_cast_to_unsigned(a: Any, dst_elem_type: Any, *, original: Original, *
 
 @step(targets.FINISH_TRACE)
 def restore_or_check_each_cut(program: "Program") -> None:
-    from .extents import restore_or_check
+    if Note.CUT in program.notes or Note.PRODUCT in program.notes:
+        from .extents import restore_or_check
 
-    restore_or_check(program, DOES_NOT_FIT)
+        restore_or_check(program, DOES_NOT_FIT)
 
 
 @wraps("cutlass.base_dsl.common:DSLCudaRuntimeError.__init__")
