@@ -425,7 +425,7 @@ def test_an_edit_of_the_dsl_is_seen_where_all_files_have_one_time(copy_of_venv):
     assert fresh(digest, python=copy_of_venv.python).value != before
 
 
-def test_a_wheels_digest_does_not_stand_for_a_file_as_old_as_its_record():
+def test_a_wheels_digest_does_not_stand_for_a_file_newer_than_its_record():
     status = os.stat(__file__)
-    files = [RecordedFile(b"", status.st_size, status.st_mtime_ns + later) for later in (0, 1)]
-    assert [each.looks_untouched(status) for each in files] == [False, True]
+    files = [RecordedFile(b"", status.st_size, status.st_mtime_ns + later) for later in (-1, 0, 1)]
+    assert [each.looks_untouched(status) for each in files] == [False, True, True]

@@ -34,7 +34,7 @@ class Install:
         for test in tests:
             Path(test.name).write_bytes(test.read_bytes())
         printed = self.run("-m", "pytest", "-rA", "--tb=no", *(test.name for test in tests), check=False).stdout
-        return set(re.findall(r"^([A-Z]+)\S*(?: .*?)? (test_\S+)", printed, re.MULTILINE))
+        return set(re.findall(r"^([A-Z]+)\S*(?: .*?)?? (test_\S+)", printed, re.MULTILINE))
 
 
 @pytest.fixture
