@@ -71,5 +71,6 @@ def test_a_tvm_ffi_miss_makes_its_host_code_once_and_still_explains_a_missing_sy
         made, error = len(engines), k.error_of(k.cute.compile, unlinked, k.Int64(0), options=k.TVM_FFI)
         return made, sorted(error.replace(",", " ").split())  # LLVM lists symbols in any order.
 
-    _, stocks_error = fresh(scenario, CUTE_DSL_ARCH="sm_90a", **STOCK).value
-    assert fresh(scenario, CUTE_DSL_ARCH="sm_90a").value == (0, stocks_error)
+    variables = {"CUTE_DSL_ARCH": "sm_90a", "NO_COLOR": ""}  # On older releases only we heed NO_COLOR.
+    _, stocks_error = fresh(scenario, **variables, **STOCK).value
+    assert fresh(scenario, **variables).value == (0, stocks_error)
