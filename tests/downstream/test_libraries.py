@@ -12,7 +12,9 @@ pytestmark = pytest.mark.full
 
 @pytest.mark.parametrize("arch", KERNELS)
 def test_each_kernel_keeps_its_gpu_binary_whose_resources_are_as_cuobjdump_says(arch, tmp_path):
-    ours, stock = (compile_kernels(arch, KERNELS[arch], **variables) for variables in ({"CUBINS": tmp_path}, STOCK))
+    """Without the one fix that is meant to change these binaries. The corpus checks what that one changes."""
+    ours = compile_kernels(arch, KERNELS[arch], CUBINS=tmp_path, CUTLASS_DSL_FIXED_DISABLE="wide-addresses")
+    stock = compile_kernels(arch, KERNELS[arch], **STOCK)
     assert binaries(ours) == binaries(stock)
     assert all(binaries(ours).values())
     assert "CuTe DSL:" not in ours.stderr
