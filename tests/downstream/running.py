@@ -6,6 +6,9 @@ import real_kernels
 
 from harness import run_python
 
+# For comparing binaries with stock's. This fix is meant to change them, and the corpus checks what it changes.
+STOCKS_ADDRESSES = {"CUTLASS_DSL_FIXED_DISABLE": "wide-addresses"}
+
 
 def compile_kernels(arch, names, **variables):
     """The process, whose `value` maps each name to its records."""

@@ -3,7 +3,7 @@
 import pytest
 from cuobjdump import resource_usage
 from real_kernels import KERNELS
-from running import binaries, compile_kernels
+from running import STOCKS_ADDRESSES, binaries, compile_kernels
 
 from harness import STOCK, fresh
 
@@ -12,8 +12,7 @@ pytestmark = pytest.mark.full
 
 @pytest.mark.parametrize("arch", KERNELS)
 def test_each_kernel_keeps_its_gpu_binary_whose_resources_are_as_cuobjdump_says(arch, tmp_path):
-    """Without the one fix that is meant to change these binaries. The corpus checks what that one changes."""
-    ours = compile_kernels(arch, KERNELS[arch], CUBINS=tmp_path, CUTLASS_DSL_FIXED_DISABLE="wide-addresses")
+    ours = compile_kernels(arch, KERNELS[arch], CUBINS=tmp_path, **STOCKS_ADDRESSES)
     stock = compile_kernels(arch, KERNELS[arch], **STOCK)
     assert binaries(ours) == binaries(stock)
     assert all(binaries(ours).values())

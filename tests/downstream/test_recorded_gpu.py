@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from real_kernels import NUM_SMS, capability_of
-from running import binaries, compile_kernels
+from running import STOCKS_ADDRESSES, binaries, compile_kernels
 
 import played_gpus
 from cutlass_dsl_fixed.gpus.arch_table import attributes_of
@@ -45,7 +45,7 @@ def test_small_gemms_that_ask_about_the_gpu():
 def test_real_kernels_that_ask_about_the_gpu(arch):
     gpu, quantiser = played(arch), "asking_kernels:flashinfer_mxfp8_quantize"
     names = [quantiser, PERSISTENT_GEMM]
-    ours = compile_kernels(arch, names, **record(**gpu), **NO_GPU)
+    ours = compile_kernels(arch, names, **record(**gpu), **NO_GPU, **STOCKS_ADDRESSES)
     stock = compile_kernels(arch, ["asking_kernels:start_cuda", *names], **gpu, **STOCK)
     assert binaries(ours)[quantiser] == binaries(stock)[quantiser] != []
     # Stock goes on to compile HardwareInfo's probe.
