@@ -16,7 +16,11 @@ from harness import INSTALLATION, RELEASE, ROOT, SEARCH_PATH, STOCK, cli, fresh,
 HOPPER = {"CUTE_DSL_ARCH": "sm_90a"}
 AS_UNKNOWN = {"PYTHONPATH": f"{ROOT}/tests/support/as_unknown:{SEARCH_PATH}", **HOPPER}
 # The fixes that each release loses when it gets the plan of the one before it.
-LOST = {"4.8.0": ["checked-arguments", "scalar-arguments"], "4.8.1": ["module-path"], "4.9.0": ["runtime-libs"]}
+LOST = {
+    "4.8.0": ["checked-arguments", "scalar-arguments"],
+    "4.8.1": ["module-path"],
+    "4.9.0": ["bool-operands", "runtime-libs"],
+}
 DISABLED = "so they are disabled"
 
 
