@@ -16,6 +16,8 @@ import importlib
 import os
 import pkgutil
 import sys
+import threading
+from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from types import ModuleType
@@ -27,6 +29,7 @@ PACKAGE = "cutlass._fixes"
 _OURS = os.path.dirname(os.path.dirname(__file__))
 # In a wheel, a folder that no import can name, so that each module has one name. Then where it is in a checkout.
 _PLACES = [os.path.join(_OURS, "cutlass.d"), os.path.join(os.path.dirname(_OURS), "CuTeDSL", "cutlass")]
+_loading = threading.RLock()  # So that no thread gets a package that another is still running.
 
 
 class Fix:
@@ -60,12 +63,23 @@ class Fix:
 @functools.cache
 def package() -> ModuleType:
     """With it in sys.modules, its modules import whether or not `cutlass` does."""
-    spec = PathFinder.find_spec(PACKAGE, _PLACES)
+    return _load_package(PACKAGE, _PLACES)
+
+
+def _load_package(name: str, places: Sequence[str]) -> ModuleType:
+    """Not by an import: there, Python 3.14.7 imports `cutlass` when an `__init__.py` imports one of its own modules."""
+    spec = PathFinder.find_spec(name, places)
     if not (spec and spec.loader):
-        raise ImportError(f"the fixes are missing from {_PLACES[0]}. Reinstall cutlass-dsl-fixed.")
-    sys.modules[PACKAGE] = module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+        raise ImportError(f"the fixes are missing from {places[0]}. Reinstall cutlass-dsl-fixed.")
+    with _loading:
+        if name not in sys.modules:
+            sys.modules[name] = module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
 
 
 @functools.cache
@@ -92,8 +106,13 @@ def modules() -> dict[str, ModuleType]:
 
 
 def _modules_in(parent: ModuleType, *, are_packages: bool | None = None) -> list[ModuleType]:
-    found = pkgutil.iter_modules(parent.__path__, f"{parent.__name__}.")
-    return [importlib.import_module(each.name) for each in found if are_packages in (None, each.ispkg)]
+    found = []
+    for _, child, is_package in pkgutil.iter_modules(parent.__path__):
+        if are_packages in (None, is_package):
+            name = f"{parent.__name__}.{child}"
+            found.append(_load_package(name, parent.__path__) if is_package else importlib.import_module(name))
+            setattr(parent, child, found[-1])
+    return found
 
 
 def _targets_in(module: ModuleType) -> list[Target]:
