@@ -95,7 +95,7 @@ LOG = Variable(
 GPU = Variable(
     "CUTLASS_DSL_FIXED_GPU",
     paths_in,
-    "The GPUs to compile for, where this machine lacks them. Each is a model such as `h100-sxm`, or the path of a GPU "
+    "The GPUs to compile for, where this machine lacks them. Each is a model such as `h200-sxm`, or the path of a GPU "
     "file that `cutlass-dsl-fixed gpu` wrote. Separate several with `:`. It is read each time the GPU is asked about.",
 )
 CACHE = Variable(

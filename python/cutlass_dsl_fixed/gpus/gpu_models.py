@@ -14,7 +14,7 @@ def files() -> dict[str, str]:
 
 
 def file_of(model: str) -> str | None:
-    """model: such as h100-sxm or H100_SXM, or the name that nvidia-smi shows."""
+    """model: such as h200-sxm or H200_SXM, or the name that nvidia-smi shows."""
     import json
 
     shipped, wanted = files(), _spelled(model)
