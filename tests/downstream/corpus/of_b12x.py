@@ -98,43 +98,34 @@ call(
     threads=128,
     device_index=0,
 )
+TWOSHOT = {
+    "world_size": 4,
+    "rank": 0,
+    "device_slot_selection": True,
+    "slot_bias": 0,
+    "threads": 256,
+    "row_elems": 4096,
+    "device_index": 0,
+}
 call(
     "twoshot_bf16",
     120,
     f"{at}._twoshot_bf16_cute:get_twoshot_bf16_launcher",
     operation="reduce_scatter",
-    world_size=4,
-    rank=0,
-    device_slot_selection=True,
-    slot_bias=0,
-    threads=256,
-    row_elems=4096,
-    device_index=0,
+    **TWOSHOT,
 )
 call(
     "twoshot_bf16_allreduce",
     120,
     f"{at}._twoshot_bf16_cute:get_twoshot_bf16_allreduce_launcher",
-    world_size=4,
-    rank=0,
-    device_slot_selection=True,
-    slot_bias=0,
-    threads=256,
-    row_elems=4096,
-    device_index=0,
+    **TWOSHOT,
 )
 call(
     "twoshot",
     120,
     f"{at}._twoshot_cute:get_twoshot_launcher",
     operation="reduce_scatter",
-    world_size=4,
-    rank=0,
-    device_slot_selection=True,
-    slot_bias=0,
-    threads=256,
-    row_elems=4096,
-    device_index=0,
+    **TWOSHOT,
 )
 call(
     "vocab_argmax",
