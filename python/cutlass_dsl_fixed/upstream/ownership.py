@@ -125,6 +125,11 @@ def is_native(kind: type) -> bool:
     return bool(is_made_in_c) or type(vars(kind).get("__new__")) is BuiltinFunctionType
 
 
+def native_bases(kind: type) -> list[type]:
+    """Those that may hold state outside an object's dictionary."""
+    return [base for base in kind.__mro__[:-1] if is_native(base) and base.__name__ != "Generic"]
+
+
 def named(module: str, qualified_name: str) -> Any:
     """What an imported module holds under that name, or None. It runs no code."""
     found: Any = sys.modules.get(module)

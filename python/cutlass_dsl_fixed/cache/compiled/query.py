@@ -1,6 +1,6 @@
 """What one compile asks of the cache, and how that turns out.
 
-To skip a trace takes only what is here: `find_module`, `resume`, `key_of` and `note`.
+The direct level meets the default one through a `Query`: it finds a stored module, and `resume`s the compile from it.
 """
 
 import contextlib

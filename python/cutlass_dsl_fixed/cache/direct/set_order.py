@@ -42,14 +42,10 @@ def culprit(fingerprint: Fingerprint, codes: Collection[CodeType], words: set[st
     return None
 
 
-def _has_one_order(members: Collection[Any]) -> bool:
-    return all(type(each) is int for each in members)
-
-
 def _names_of_sets(fingerprint: Fingerprint) -> Iterator[tuple[str | None, bool]]:
     """Of those within the trace's reach, each with whether it is an attribute. None for a way to one with no name."""
     sets = [each for each in fingerprint.objects if issubclass(type(each), set | frozenset)]
-    if not (sets := [each for each in sets if not _has_one_order(each)]):
+    if not (sets := [each for each in sets if not values.has_one_order(each)]):
         return
     # A description gives an object whole where it first meets it, and from then on its number.
     mentions = collections.Counter("\n".join(fingerprint.texts).split("\n"))
@@ -84,7 +80,7 @@ def _makes_a_set(code: CodeType) -> bool:
         if name in _CONSTRUCTORS and each.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             if (end := _end_of_the_call(found, at)) is None and "isinstance" in code.co_names:
                 continue
-        elif type(each.argval) is frozenset and not _has_one_order(each.argval):
+        elif type(each.argval) is frozenset and not values.has_one_order(each.argval):
             end = at + (found[at + 1].opname == "SET_UPDATE")
         elif _is_a_comprehension(each.argval):
             end = next((later + 1 for later in range(at, len(found)) if found[later].opname == "GET_ITER"), None)

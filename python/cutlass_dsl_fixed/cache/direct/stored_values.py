@@ -118,7 +118,7 @@ class Packer:
             return ["Align", *self._pack_all((value._dtype, value._align))]
         if issubclass(kind, structs) and ownership.of_module(kind.__module__) is ownership.DSL:
             return self._pack_a_struct(kind, value._cls, value._annotations)
-        natives = [base for base in kind.__mro__[:-1] if ownership.is_native(base) and base.__name__ != "Generic"]
+        natives = ownership.native_bases(kind)
         if natives not in ([], [tuple]) or kind is object or hasattr(kind, "__del__"):
             what = kind.__name__ if kind is not type else "class"
             raise NotFingerprintable(f"a {what} that cannot be stored")

@@ -44,9 +44,14 @@ def _pairs(mapping: Any) -> tuple[Any, ...]:
     return *mapping.keys(), *mapping.values()
 
 
+def has_one_order(members: Any) -> bool:
+    """Only a set of integers has the same order in every process."""
+    return all(type(each) is int for each in members)
+
+
 def members_of(group: Any) -> tuple[Any, ...]:
-    """Only a set of integers has the same order in every process. set_order.py decides whether another's counts."""
-    return tuple(group if all(type(each) is int for each in group) else sorted(group, key=repr))
+    """Sorted where the order varies. set_order.py decides whether a trace could have seen that order."""
+    return tuple(group if has_one_order(group) else sorted(group, key=repr))
 
 
 NATIVE: dict[type, Contents] = {
@@ -89,7 +94,7 @@ def _value_of(variable: contextvars.ContextVar[Any]) -> tuple[Any, ...]:
 
 def readers_of(kind: type) -> list[Contents]:
     """One for each native base."""
-    natives = [base for base in kind.__mro__[:-1] if ownership.is_native(base) and base.__name__ != "Generic"]
+    natives = ownership.native_bases(kind)
     if not all(base in NATIVE for base in natives):
         raise NotFingerprintable(f"it can reach a {kind.__module__}.{kind.__qualname__}, which cannot be described")
     return [NATIVE[base] for base in natives]
